@@ -1,0 +1,1 @@
+"""Estimate where social-media users live and where posts were written."""

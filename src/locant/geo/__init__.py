@@ -1,0 +1,1 @@
+"""Distances, places and their names."""

@@ -1,0 +1,1 @@
+"""The model contract, its storage, and one file or folder per family."""

@@ -1,0 +1,1 @@
+"""PyTorch modules and the training loop. Needs only torch and numpy."""

@@ -1,0 +1,1 @@
+"""The table of posts: reading it, writing it, and turning it into subjects."""
