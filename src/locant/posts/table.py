@@ -26,3 +26,8 @@ ROW = "row"
 
 # Who wrote a post; null if the input does not say.
 AUTHOR = pl.coalesce("user_id", "handle")
+
+
+def kept(name: str) -> str:
+    """The name under which an input column travels beside the table's own, so that the two cannot collide."""
+    return f"kept:{name}"

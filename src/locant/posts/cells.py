@@ -1,0 +1,61 @@
+"""Frames from Python's own values, which may be of any type, and of several in one column."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import msgspec
+import polars as pl
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SIMPLE = {str: pl.String, bool: pl.Boolean, float: pl.Float64, int: pl.Int64}
+
+
+def without_surrogates(text: str) -> str:
+    """Replace the halves of emoji that were cut in two, which UTF-8 cannot hold."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def flattened(row: Mapping[Any, Any], prefix: str = "", depth: int = 4) -> dict[str, Any]:
+    """Name nested fields with dots: `{"user": {"id": 1}}` becomes `{"user.id": 1}`."""
+    flat = {}
+    for key, value in row.items():
+        if depth and isinstance(value, dict):
+            flat.update(flattened(value, f"{prefix}{key}.", depth - 1))
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def frame_of_rows(rows: Iterable[Mapping[Any, Any]]) -> pl.DataFrame:
+    """One column for each field that any row has."""
+    flat = [flattened(row) for row in rows]
+    names = dict.fromkeys(name for row in flat for name in row) or ["text"]
+    return frame_of_values({name: [row.get(name) for row in flat] for name in names})
+
+
+def frame_of_values(columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
+    """A column of one simple type keeps it. Any other becomes text, so that no digit of an id is lost."""
+    return pl.DataFrame([_column(without_surrogates(name), values) for name, values in columns.items()])
+
+
+def _column(name: str, values: Sequence[Any]) -> pl.Series:
+    types = set(map(type, values)) - {type(None)}
+    if len(types) == 1 and (dtype := _SIMPLE.get(types.pop())):
+        try:
+            return pl.Series(name, values, dtype)
+        except (TypeError, OverflowError, UnicodeError):
+            pass
+    return pl.Series(name, [as_text(value) for value in values], pl.String)
+
+
+def as_text(value: Any) -> str | None:
+    if isinstance(value, str):
+        return without_surrogates(value)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if value is None or (isinstance(value, float) and value != value):
+        return None
+    if isinstance(value, list | tuple | dict | bool):
+        return msgspec.json.encode(value, enc_hook=str).decode()
+    return str(value)

@@ -1,0 +1,106 @@
+"""An input of any size, read once and then served in batches that hold whole authors."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain
+
+import polars as pl
+
+from locant.posts.options import DEFAULTS, Reading
+from locant.posts.read import Source, read_chunks
+from locant.posts.shelf import Shelf, Slot
+from locant.posts.table import AUTHOR, ROW
+
+BATCH_POSTS = 40_000
+MEMORY_POSTS = 400_000
+MEMORY_BYTES = 200_000_000
+_FAN_OUT = 64
+
+
+class Archive:
+    """Posts that can be gone through any number of times.
+
+    Attributes:
+        posts: How many there are.
+        ordered: Whether they fitted in memory. If so, batches come in the order of their authors' first posts.
+    """
+
+    def __init__(self, chunks: Iterable[pl.DataFrame], shelf: Shelf) -> None:
+        self._shelf = shelf
+        groups = _gather(chunks, MEMORY_POSTS)
+        first, more = next(groups)
+        self.ordered = not more
+        self._held = _in_order(first) if self.ordered else []
+        spilled = chain([] if self.ordered else [first], (group for group, _ in groups))
+        del first
+        self._shelved = list(_join_small(self._scatter(spilled, depth=0)))
+        self.posts = sum(map(len, self._held)) + sum(map(_rows, self._shelved))
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """Yield frames of about `BATCH_POSTS` posts, each sorted by `ROW`. An author's posts are all in one."""
+        yield from self._held
+        for slots in self._shelved:
+            yield pl.concat(map(self._shelf.get, slots)).sort(ROW)
+
+    def _scatter(self, groups: Iterable[pl.DataFrame], depth: int, ways: int = _FAN_OUT) -> Iterator[list[Slot]]:
+        """Deal posts into buckets by author, and deal again each bucket that outgrows a batch."""
+        bucket = pl.when(AUTHOR.is_null()).then(pl.col(ROW).hash(depth)).otherwise(AUTHOR.hash(depth)) % ways
+        buckets: dict[object, list[Slot]] = {}
+        for group in groups:
+            parts = group.with_columns(_bucket=bucket).partition_by("_bucket", as_dict=True, include_key=False)
+            for key in sorted(parts):
+                buckets.setdefault(key, []).append(self._shelf.put(parts.pop(key)))
+        for slots in buckets.values():
+            # A bucket that would not divide is one prolific author, and dealing it again would never end.
+            if _rows(slots) <= 1.25 * BATCH_POSTS or (depth > 0 and len(buckets) == 1):
+                yield slots
+            else:
+                regrouped = (group for group, _ in _gather(map(self._shelf.get, slots), MEMORY_POSTS))
+                yield from self._scatter(regrouped, depth + 1, min(_FAN_OUT, 8 * _rows(slots) // BATCH_POSTS))
+
+
+@contextmanager
+def spooled(source: Source, reading: Reading = DEFAULTS) -> Iterator[Archive]:
+    """Read `source` once, into memory if it is small and otherwise into a temporary file."""
+    with closing(Shelf()) as shelf:
+        yield Archive(read_chunks(source, reading), shelf)
+
+
+def _rows(slots: list[Slot]) -> int:
+    return sum(slot.rows for slot in slots)
+
+
+def _gather(chunks: Iterable[pl.DataFrame], posts: int) -> Iterator[tuple[pl.DataFrame, bool]]:
+    """Join chunks into frames as large as memory allows, and say with each whether more follow."""
+    held: list[pl.DataFrame] = []
+    rows = size = 0.0
+    for chunk in chunks:
+        if rows >= posts or size >= MEMORY_BYTES:
+            yield pl.concat(held), True
+            held, rows, size = [], 0, 0
+        held.append(chunk)
+        rows += chunk.height
+        size += chunk.estimated_size()
+    yield pl.concat(held), False
+
+
+def _in_order(posts: pl.DataFrame) -> list[pl.DataFrame]:
+    if posts.height <= 1.25 * BATCH_POSTS:
+        return [posts]
+    first_row = pl.when(AUTHOR.is_null()).then(ROW).otherwise(pl.col(ROW).min().over(AUTHOR))
+    posts_before = first_row.rank("min") - 1
+    parts = posts.with_columns(_batch=posts_before // BATCH_POSTS).partition_by(
+        "_batch", as_dict=True, include_key=False
+    )
+    return [parts[key] for key in sorted(parts)]
+
+
+def _join_small(buckets: Iterable[list[Slot]]) -> Iterator[list[Slot]]:
+    batch: list[Slot] = []
+    for slots in buckets:
+        if batch and _rows(batch) + _rows(slots) > 1.25 * BATCH_POSTS:
+            yield batch
+            batch = []
+        batch += slots
+    if batch:
+        yield batch

@@ -1,0 +1,131 @@
+"""Tables written as Parquet, CSV, JSON lines or GeoJSON."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+import polars.selectors as cs
+
+from locant.atomic import replacing
+from locant.errors import LocantError
+from locant.posts.sources import Source, input_files
+
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+
+# A spreadsheet runs a cell that starts like this, so it gets an apostrophe in front. One that already has
+# apostrophes there gets another, which lets the reader take exactly one off again.
+FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+_NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"
+
+
+def check_output(path: Path | str, source: Source | None = None) -> None:
+    """Refuse, before any work, an output with an unknown ending or one that would replace a file of `source`."""
+    path = Path(path)
+    if path.suffix.lower() not in _WRITERS:
+        raise LocantError(f"{path}: the ending picks the format. End the name with one of {', '.join(_WRITERS)}.")
+    if path.is_dir():
+        raise LocantError(f"{path}: this is a folder. Give the name of a file.")
+    if source is not None:
+        check_not_input(path, source)
+
+
+def check_not_input(path: Path | str, source: Source) -> None:
+    """Refuse an output of any kind that is also a file of `source`, under whatever name."""
+    path = Path(path)
+    if path.exists() and any(path.samefile(file) for file in input_files(source)):
+        raise LocantError(f"{path}: this is also an input, and writing would destroy it. Choose another output.")
+
+
+def write_table(chunks: Iterable[pl.DataFrame], path: Path | str) -> int:
+    """Write chunks that share their columns to one file, completely or not at all. Return the number of rows."""
+    path = Path(path)
+    check_output(path)
+    rows = 0
+
+    def counted() -> Iterator[pl.DataFrame]:
+        nonlocal rows
+        for chunk in chunks:
+            rows += chunk.height
+            yield chunk
+
+    with replacing(path) as draft:
+        _WRITERS[path.suffix.lower()](counted(), draft)
+    return rows
+
+
+def _write_parquet(chunks: Iterator[pl.DataFrame], path: Path) -> None:
+    first, second = next(chunks, pl.DataFrame()), next(chunks, None)
+    if second is None:
+        first.write_parquet(path)
+        return
+    # Polars cannot append to a Parquet file, but it can stream from parts. They go with the draft's folder.
+    parts = []
+    for number, chunk in enumerate(chain([first, second], chunks)):
+        parts.append(path.with_name(f"{number}.arrow"))
+        chunk.write_ipc(parts[-1])
+    scans = [pl.scan_ipc(part, glob=False) for part in parts]
+    pl.concat(scans, how="vertical_relaxed", parallel=False).sink_parquet(path, compression_level=1)
+
+
+def _write_csv(chunks: Iterator[pl.DataFrame], path: Path) -> None:
+    with path.open("wb") as file:
+        for number, chunk in enumerate(chunks):
+            if number == 0:
+                header = pl.DataFrame([chunk.columns], orient="row")
+                header.select(_as_text(pl.all())).write_csv(file, include_header=False)
+            cells = _plain(chunk).with_columns(as_json(name) for name in chunk.select(cs.nested()).columns)
+            cells.with_columns(_as_text(cs.string())).write_csv(file, include_header=False)
+
+
+def _write_jsonl(chunks: Iterator[pl.DataFrame], path: Path) -> None:
+    with path.open("wb") as file:
+        for chunk in chunks:
+            _plain(chunk).write_ndjson(file)
+
+
+def _write_geojson(chunks: Iterator[pl.DataFrame], path: Path) -> None:
+    point = pl.struct(type=pl.lit("Point"), coordinates=pl.concat_list("lon", "lat"))
+    located = pl.col("lat").is_finite() & pl.col("lon").is_finite()
+    with path.open("wb") as file:
+        file.write(b'{"type":"FeatureCollection","features":[')
+        separator = b"\n"
+        for chunk in chunks:
+            if not {"lat", "lon"} <= set(chunk.columns):
+                raise LocantError(f"{path.name}: this table has no lat and lon. Write .csv, .jsonl or .parquet.")
+            features = _plain(chunk).select(
+                type=pl.lit("Feature"), geometry=pl.when(located).then(point), properties=pl.struct(pl.all())
+            )
+            if chunk.height:
+                file.write(separator + features.write_ndjson().rstrip("\n").replace("\n", ",\n").encode())
+                separator = b",\n"
+        file.write(b"\n]}\n")
+
+
+def as_json(name: str) -> pl.Expr:
+    """A list or struct column as JSON text."""
+    wrapped = pl.struct(v=pl.col(name)).struct.json_encode()
+    return pl.when(pl.col(name).is_not_null()).then(wrapped.str.slice(len('{"v":')).str.head(-1)).alias(name)
+
+
+def _plain(chunk: pl.DataFrame) -> pl.DataFrame:
+    """Turn what text formats have no type for into text."""
+    return chunk.with_columns(
+        cs.datetime().dt.convert_time_zone("UTC").dt.to_string(TIME_FORMAT),
+        (cs.categorical() | cs.enum()).cast(pl.String),
+        cs.duration().dt.to_string("iso"),
+        cs.binary().bin.encode("hex"),
+    )
+
+
+def _as_text(cells: pl.Expr) -> pl.Expr:
+    risky = cells.str.contains(f"^{FORMULA}") & ~cells.str.contains(_NUMBER)
+    return pl.when(risky).then("'" + cells).otherwise(cells).name.keep()
+
+
+_WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path], None]] = {
+    ".parquet": _write_parquet,
+    ".csv": _write_csv,
+    ".jsonl": _write_jsonl,
+    ".geojson": _write_geojson,
+}
