@@ -1,0 +1,78 @@
+"""The model card: what a model learnt from, and how it did."""
+
+from typing import Self
+
+import msgspec
+import polars as pl
+
+from locant.geo.places import Places
+from locant.posts.labels import Examples
+
+_LEAST_AUTHORS = 5  # a year, language or country with fewer would point at individuals
+
+
+class Card(msgspec.Struct, frozen=True, kw_only=True):
+    """Shares are of the training authors, largest first. The built-in model's card is empty."""
+
+    labelled: int = 0
+    unlabelled: int = 0
+    seed: int = 0
+    years: dict[str, float] = {}
+    languages: dict[str, float] = {}
+    countries: dict[str, float] = {}
+    dev: dict[str, float] = {}  # the figures of `evaluate` on the subjects that calibration was fitted on
+    shareable: bool = False
+
+    @classmethod
+    def of(cls, train: Examples, places: Places, seed: int, dev: dict[str, float]) -> Self:
+        known = train.labelled()
+        authors = known.subjects.table["author"]
+        posts = known.subjects.posts
+        writers = authors.gather(posts["subject"])
+        return cls(
+            labelled=len(known),
+            unlabelled=len(train) - len(known),
+            seed=seed,
+            years=author_shares(writers, posts["created_at"].dt.year()),
+            languages=author_shares(writers, posts["lang"]),
+            countries=author_shares(authors, places.table["country"].gather(places.at(known.points))),
+            dev=dev,
+        )
+
+    def markdown(self, kind: str, level: str) -> str:
+        privacy = (
+            "**Shareable.** It holds no handles, and no evidence that fewer than 5 authors showed."
+            if self.shareable
+            else "**Private.** Treat it like its training data. It holds no post or handle in clear, but someone "
+            "who has it can test a guess at one. `locant export --shareable` writes a safer copy."
+        )
+        facts = {
+            "Kind": kind,
+            "Level": level,
+            "Training subjects": f"{self.labelled:,} labelled, {self.unlabelled:,} unlabelled",
+            "Seed": self.seed,
+            "Years": _listed(self.years),
+            "Languages": _listed(self.languages),
+            "Countries": _listed(self.countries),
+        } | {f"Held out: {name}": f"{value:,.1f}" for name, value in self.dev.items()}
+        table = "\n".join(f"| {name} | {value} |" for name, value in facts.items())
+        return (
+            f"# locant model\n\n{privacy if self.labelled + self.unlabelled else 'It needs no training data.'}\n\n"
+            f"| | |\n|---|---|\n{table}\n\n"
+            "Its confidence holds for input like its training data. People who geotag are not a random sample.\n\n"
+            "Places are from GeoNames (CC BY 4.0); word frequencies in `names.parquet`, if present, are from "
+            "wordfreq (CC BY-SA 4.0).\n"
+        )
+
+
+def author_shares(authors: pl.Series, values: pl.Series) -> dict[str, float]:
+    """The share of authors that show each value, among those that show any."""
+    pairs = pl.DataFrame({"author": authors, "value": values.cast(pl.String)}).drop_nulls().unique()
+    counts = pairs.group_by("value").len().filter(pl.col("len") >= _LEAST_AUTHORS)
+    total = pairs["author"].n_unique()
+    return {value: round(n / total, 4) for value, n in counts.sort("len", "value", descending=True).iter_rows()}
+
+
+def _listed(shares: dict[str, float]) -> str:
+    names = [f"{name} {share:.0%}" for name, share in shares.items() if share >= 0.01 and name.isalnum()]
+    return ", ".join(names) or "not known"

@@ -1,0 +1,66 @@
+"""Split posts into tokens."""
+
+import re
+
+import polars as pl
+
+# Saved with every model. Any change to what `tokenize` returns needs a new version, and the old one kept.
+TOKENIZER_VERSION = 1
+
+HANDLE_TOKEN = "@user"
+LINK_TOKEN = "://link"
+
+LINK = r"(?i:https?://|www\.)[!-~]+"
+HANDLE = r"(?-u:\B)@[A-Za-z0-9_]+(?:(?:[.-][A-Za-z0-9_-]+)*(?:@[A-Za-z0-9-]+)?(?:\.[A-Za-z0-9-]+)*\.[a-z]{2,}(?-u:\b))?"
+
+# Not \w: these three classes keep the vowel signs of Indic scripts inside their words, and leave out the
+# variation selectors and keycaps that belong to emoji.
+_LETTER = r"[\p{L}\p{N}_\p{M}\u200c--[\ufe0e\ufe0f\u20e3]]"
+_PICTURE = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]*"
+_TOKEN = "|".join(
+    [
+        HANDLE_TOKEN,
+        LINK_TOKEN,
+        r"[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+",  # e-mail address
+        r"\p{Regional_Indicator}{2}",  # flag
+        r"[0-9#*]\ufe0f?\u20e3",  # keycap
+        rf"{_PICTURE}(?:\u200d{_PICTURE})*",
+        r"</?3+\b|>?[:;=]['^-]?(?:[)(\]\[/\\|*$]+|[dpos]+\b|3\b)|[)(]-?[:;=]|\^[_.-]*\^|[-><*][_.]+[-><*]",  # emoticon
+        rf"#{_LETTER}+",
+        r"(?:[a-z]\.){2,}|\b(?:mrs?|ms|dr|st|jr|sr|vs)\.",  # abbreviation
+        r"[$€£¥]?[0-9]+(?:[.,:/][0-9]+)+%?|[$€£¥][0-9]+|[0-9]+%",  # amount, time or date
+        rf"{_LETTER}+(?:['&-]{_LETTER}+)*",
+        r"[.?!…]+|-*>+|<-+|-{2,}",
+        r"[^\s\p{C}\ufe0f]",
+    ]
+)
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff]+"
+_UNSPACED_RUN = re.compile(f"#?{_UNSPACED}")
+
+
+def normalise(text: pl.Expr) -> pl.Expr:
+    """NFKC and lower case, with one token for every handle and one for every link."""
+    return (
+        text.fill_null("")
+        .str.normalize("NFKC")
+        .str.replace_all(LINK, f" {LINK_TOKEN} ")
+        .str.replace_all(HANDLE, f" {HANDLE_TOKEN} ")
+        .str.replace_many({"’": "'", "İ": "i"})
+        .str.to_lowercase()
+    )
+
+
+def tokenize(texts: pl.Series) -> pl.Series:
+    """A list of tokens for each text; an empty one for a missing text."""
+    clean = pl.select(normalise(pl.lit(texts.cast(pl.String)))).to_series()
+    unspaced = clean.str.contains(_UNSPACED).arg_true()
+    if len(unspaced):
+        clean = clean.scatter(unspaced, [_UNSPACED_RUN.sub(_space_words, text) for text in clean.gather(unspaced)])
+    return clean.str.extract_all(_TOKEN)
+
+
+def _space_words(run: re.Match[str]) -> str:
+    from icu4py.breakers import WordBreaker
+
+    words = [run[0]] if run[0].startswith("#") else WordBreaker(run[0], "und")
+    return f" {' '.join(words)} "
