@@ -1,0 +1,45 @@
+"""Keys: 64-bit hashes of text. Saved models hold them in place of words and handles, so they must never change."""
+
+import numpy as np
+import polars as pl
+from numba import njit
+
+from locant.ragged import starts_of
+
+BASE = np.uint64(0x9E3779B97F4A7C15)
+
+
+def code_points(strings: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """All the characters as one array, and the `starts` of the strings in it. A null is an empty string."""
+    strings = strings.cast(pl.String).fill_null("")
+    joined = strings.str.join("").item()
+    return np.frombuffer(joined.encode("utf-32-le"), np.uint32), starts_of(strings.str.len_chars().to_numpy())
+
+
+def keys(strings: pl.Series) -> np.ndarray:
+    """A uint64 for each string, the same on every machine and in every release."""
+    return _keys(*code_points(strings))
+
+
+@njit(cache=True, inline="always")
+def scramble(key: np.uint64) -> np.uint64:
+    """A bijection under which near numbers land far apart (the finaliser of SplitMix64)."""
+    key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    key = (key ^ (key >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return key ^ (key >> np.uint64(31))
+
+
+@njit(cache=True, inline="always")
+def key_of(characters: np.ndarray, start: int, end: int) -> np.uint64:
+    key = np.uint64(1)
+    for at in range(start, end):
+        key = key * BASE + np.uint64(characters[at])
+    return scramble(key)
+
+
+@njit(cache=True, nogil=True)
+def _keys(characters: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    found = np.empty(len(starts) - 1, np.uint64)
+    for row in range(len(found)):
+        found[row] = key_of(characters, starts[row], starts[row + 1])
+    return found
