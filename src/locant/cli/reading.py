@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -73,6 +73,14 @@ def show(frame: "pl.DataFrame", *, header: bool = True) -> None:
     Console().print(table)
     if frame.height > TERMINAL_ROWS:
         print(f"The first {TERMINAL_ROWS} rows are shown. Write them all with -o.", file=sys.stderr)
+
+
+def show_chunks(chunks: Iterable["pl.DataFrame"]) -> None:
+    """The same for a table of any size. A terminal gets the start of the first chunk."""
+    for number, chunk in enumerate(chunks):
+        show(chunk, header=number == 0)
+        if sys.stdout.isatty() and chunk.height > TERMINAL_ROWS:
+            break
 
 
 def _cell(value: Any, decimals: int) -> str:

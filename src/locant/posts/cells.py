@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -27,10 +28,10 @@ def flattened(row: Mapping[Any, Any], prefix: str = "", depth: int = 4) -> dict[
     return flat
 
 
-def frame_of_rows(rows: Iterable[Mapping[Any, Any]]) -> pl.DataFrame:
-    """One column for each field that any row has."""
+def frame_of_rows(rows: Iterable[Mapping[Any, Any]], also: Iterable[str] = ()) -> pl.DataFrame:
+    """One column for each field that any row has, and for each name in `also`."""
     flat = [flattened(row) for row in rows]
-    names = dict.fromkeys(name for row in flat for name in row) or ["text"]
+    names = dict.fromkeys(chain(chain.from_iterable(flat), also)) or ["text"]
     return frame_of_values({name: [row.get(name) for row in flat] for name in names})
 
 
@@ -59,3 +60,16 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, list | tuple | dict | bool):
         return msgspec.json.encode(value, enc_hook=str).decode()
     return str(value)
+
+
+def text_column(column: pl.Series) -> pl.Series:
+    """A column of any type as text; lists and structs as JSON."""
+    if column.dtype == pl.String:
+        return column
+    if column.dtype.is_nested():
+        wrapped = column.to_frame("v").to_struct(column.name).struct.json_encode()
+        return wrapped.str.slice(len('{"v":')).str.head(-1).set(column.is_null(), None)
+    try:
+        return (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
+    except pl.exceptions.PolarsError:
+        return pl.Series(column.name, [as_text(value) for value in column], pl.String)

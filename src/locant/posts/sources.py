@@ -5,12 +5,12 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import polars as pl
 
 from locant.errors import LocantError
-from locant.posts.cells import frame_of_rows, frame_of_values
+from locant.posts.cells import frame_of_values
 from locant.progress import log
 
 
@@ -31,18 +31,23 @@ _NOT_DATA = re.compile(
     r"|\.(md|html?|pdf|docx?|log|py|r|sh|ipynb|png|jpe?g|gif|webp|svg|ico|mp[34]|mov|css|ttf|woff2?|eot|crc|md5)$",
     re.I,
 )
-_ARCHIVE_POSTS = re.compile(r"(community-)?tweets?(-part\d+)?\.js", re.I)
+_ARCHIVE_POSTS = re.compile(r"((community-)?tweets?(-part\d+)?|\d{4}_\d\d)\.js", re.I)
 
 
-def resolve(source: Source) -> list[Path | pl.DataFrame]:
-    """Turn any source into files and frames, in order. `STDIN` stands for standard input."""
+class File(NamedTuple):
+    path: Path  # `STDIN` for standard input
+    named: bool  # false if it was only found in a folder
+
+
+def resolve(source: Source) -> list[File | pl.DataFrame | Sequence[Mapping[str, Any]]]:
+    """Turn any source into files, frames and lists of rows, in order."""
     if isinstance(source, pl.Series) or (hasattr(source, "tolist") and not hasattr(source, "columns")):
         source = list(source)  # type: ignore[arg-type]
     items: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     if not items:
         raise LocantError("No input was given. Name a file, or pass a table or a list of posts.")
     if all(isinstance(item, Mapping) for item in items):
-        return [frame_of_rows(items)]
+        return [items]
     if isinstance(source, list | tuple) and _are_texts(items):
         return [frame_of_values({"text": items})]
     return [part for item in items for part in _resolve_one(item)]
@@ -54,20 +59,25 @@ def input_files(source: Source) -> list[Path]:
     names = [item for item in items if isinstance(item, str | os.PathLike)]
     if all(isinstance(name, str) for name in names) and not any(map(_exists, names)):
         return []
-    return [file for name in names for file in _files(Path(name)) if file != STDIN]
+    return [file.path for name in names for file in _files(Path(name)) if file.path != STDIN]
+
+
+def may_be_data(name: str) -> bool:
+    # A personal Twitter archive has scores of scripts besides its tweets, private messages among them.
+    other_script = name.endswith(".js") and not _ARCHIVE_POSTS.fullmatch(PurePath(name).name)
+    return not (other_script or _NOT_DATA.search(name))
 
 
 def data_files(names: Sequence[str]) -> list[str]:
     """Of the files in a folder or zip, named from its top with `/`, those that may hold posts, in natural order."""
-    names = [name for name in names if not _NOT_DATA.search(name)]
-    # A personal Twitter archive has scores of other scripts, private messages among them.
-    posts = [name for name in names if _ARCHIVE_POSTS.fullmatch(PurePath(name).name)]
-    homes = tuple(name.removesuffix(PurePath(name).name).removesuffix("data/") for name in posts if "data/" in name)
-    others = [name for name in names if not name.endswith(".js") and not name.startswith(homes)]
-    return sorted(posts + others, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
+    names = list(filter(may_be_data, names))
+    homes = {name.rpartition("data/")[0] for name in names if re.search(r"(^|/)data/[^/]+\.js$", name)}
+    trimmings = tuple(f"{home}assets/" for home in homes)
+    names = [name for name in names if not name.startswith(trimmings) and not re.search(r"data/\w+_media/", name)]
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
 
 
-def _resolve_one(item: Any) -> Iterator[Path | pl.DataFrame]:
+def _resolve_one(item: Any) -> Iterator[File | pl.DataFrame]:
     if isinstance(item, str | os.PathLike):
         if item == "":
             raise LocantError("The input's name is empty. Name a file, a folder or a pattern.")
@@ -88,17 +98,17 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     return frame_of_values(columns)
 
 
-def _files(path: Path) -> list[Path]:
+def _files(path: Path) -> list[File]:
     if path == STDIN:
-        return [path]
+        return [File(path, named=True)]
     path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         inside = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
         if names := data_files(inside):
-            return [path / name for name in names]
+            return [File(path / name, named=False) for name in names]
         raise LocantError(f"{path}: this folder holds no data files. Name the folder or file that has the posts.")
     if os.path.lexists(path):
-        return [path]
+        return [File(path, named=True)]
     if matches := sorted(glob.glob(str(path), recursive=True)):  # noqa: PTH207
         return list(dict.fromkeys(file for match in matches for file in _files(Path(match))))
     hint = " To give a post's text in Python, put it in a list." if " " in path.name and not path.suffix else ""

@@ -27,6 +27,10 @@ ROW = "row"
 # Who wrote a post; null if the input does not say.
 AUTHOR = pl.coalesce("user_id", "handle")
 
+# A spreadsheet runs a cell that starts like this, so it gets an apostrophe in front. One that already has
+# apostrophes there gets another, which lets the reader take exactly one off again.
+FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+
 
 def kept(name: str) -> str:
     """The name under which an input column travels beside the table's own, so that the two cannot collide."""

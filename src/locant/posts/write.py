@@ -9,13 +9,12 @@ import polars.selectors as cs
 
 from locant.atomic import replacing
 from locant.errors import LocantError
+from locant.posts.cells import text_column
 from locant.posts.sources import Source, input_files
+from locant.posts.table import FORMULA
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 
-# A spreadsheet runs a cell that starts like this, so it gets an apostrophe in front. One that already has
-# apostrophes there gets another, which lets the reader take exactly one off again.
-FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"
 
 
@@ -74,7 +73,7 @@ def _write_csv(chunks: Iterator[pl.DataFrame], path: Path) -> None:
             if number == 0:
                 header = pl.DataFrame([chunk.columns], orient="row")
                 header.select(_as_text(pl.all())).write_csv(file, include_header=False)
-            cells = _plain(chunk).with_columns(as_json(name) for name in chunk.select(cs.nested()).columns)
+            cells = _plain(chunk).with_columns(text_column(column) for column in chunk.select(cs.nested()))
             cells.with_columns(_as_text(cs.string())).write_csv(file, include_header=False)
 
 
@@ -100,12 +99,6 @@ def _write_geojson(chunks: Iterator[pl.DataFrame], path: Path) -> None:
                 file.write(separator + features.write_ndjson().rstrip("\n").replace("\n", ",\n").encode())
                 separator = b",\n"
         file.write(b"\n]}\n")
-
-
-def as_json(name: str) -> pl.Expr:
-    """A list or struct column as JSON text."""
-    wrapped = pl.struct(v=pl.col(name)).struct.json_encode()
-    return pl.when(pl.col(name).is_not_null()).then(wrapped.str.slice(len('{"v":')).str.head(-1)).alias(name)
 
 
 def _plain(chunk: pl.DataFrame) -> pl.DataFrame:

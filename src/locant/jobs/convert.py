@@ -1,0 +1,45 @@
+"""Write any supported input as locant's table."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import overload
+
+import polars as pl
+
+from locant.posts.options import DEFAULTS, Reading
+from locant.posts.read import Source, read_chunks
+from locant.posts.table import ROW, SCHEMA, kept
+from locant.posts.tally import counted
+from locant.posts.write import check_output, write_table
+from locant.progress import log
+
+
+@overload
+def convert(source: Source, output: None = None, *, reading: Reading = DEFAULTS) -> pl.DataFrame: ...
+@overload
+def convert(source: Source, output: str | PathLike[str], *, reading: Reading = DEFAULTS) -> int: ...
+def convert(
+    source: Source, output: str | PathLike[str] | None = None, *, reading: Reading = DEFAULTS
+) -> pl.DataFrame | int:
+    """Read posts in any supported format as one clean table, with a row for each post.
+
+    Args:
+        source: Paths, folders or patterns; a polars or pandas frame; or a list of rows or of texts.
+        output: A file to write, in bounded memory. It ends in .parquet, .csv, .jsonl or .geojson.
+        reading: The format, columns and encoding, where they are not recognised, and other columns to keep.
+
+    Returns:
+        The table, or with `output` the number of rows written.
+    """
+    if output is None:
+        return pl.concat(converted_chunks(source, reading))
+    check_output(Path(output), source)
+    rows = write_table(converted_chunks(source, reading), Path(output))
+    log.info("Wrote %s to %s.", counted(rows, "post"), output)
+    return rows
+
+
+def converted_chunks(source: Source, reading: Reading) -> Iterator[pl.DataFrame]:
+    names = {kept(name): f"input_{name}" if name in SCHEMA else name for name in reading.keep}
+    return (chunk.drop(ROW).rename(names) for chunk in read_chunks(source, reading))

@@ -1,0 +1,1 @@
+"""From bytes to records: compression, JSON, delimited text, workbooks and Parquet."""

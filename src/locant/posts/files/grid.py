@@ -1,0 +1,105 @@
+"""Rows of cells under a header, as delimited text and workbooks hold them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import polars as pl
+
+from locant.posts.files.origin import Origin
+from locant.posts.formats.columns import key
+from locant.posts.formats.contract import CHUNK_POSTS, LINE, Raw
+from locant.posts.formats.layout import Layout, no_usable_column, score_header
+from locant.posts.options import Reading
+from locant.posts.tally import NoPosts
+
+HEADER_ROWS = 50  # how far down a header is looked for
+_CHUNK_CELLS = 1_000_000
+_CHUNK_CHARACTERS = 1 << 26
+
+Row = Sequence[str]
+
+
+def find_header(rows: Sequence[Row], reading: Reading) -> tuple[int, int]:
+    """How many fields the likeliest header among `rows` names, and its position."""
+    best, position, fullest = 0, 0, 0
+    for number, row in enumerate(rows):
+        score, filled = score_header(row, reading), _filled(row)
+        # One cell that says "post" or "content" is only a value, if it stands under rows as full as its own.
+        if score > best and (score > 1 or filled > fullest or len(row) == fullest == 1):
+            best, position = score, number
+        fullest = max(fullest, filled)
+    return best, position
+
+
+def refuse_headless(rows: Sequence[Row], origin: Origin) -> Exception:
+    if not any(map(_filled, rows)):
+        return NoPosts(f"{origin.name}: the file is empty. Check that it was saved or fetched in full.")
+    return no_usable_column([cell for cell in max(rows, key=_filled) if cell.strip()], origin)
+
+
+class Grid:
+    """Gathers the rows below a header into chunks of posts. A later header, of an appended export, takes over."""
+
+    def __init__(self, header: Row, origin: Origin) -> None:
+        self._origin = origin
+        self._adopt(header)
+
+    def read(self, rows: Iterable[tuple[int, Row]]) -> Iterator[Raw]:
+        size = 0
+        for line, row in rows:
+            joined = "".join(row)
+            if not joined.strip():
+                continue
+            if self._is_header(row):
+                if list(row) != self._header:
+                    yield from self._flush()
+                    self._adopt(row)
+            elif self.fits(row):
+                self._lines.append(line)
+                self._rows.append(row)
+                size += len(joined)
+                if len(self._rows) >= self._chunk_rows or size >= _CHUNK_CHARACTERS:
+                    yield from self._flush()
+                    size = 0
+            else:
+                side = "more" if len(row) > self.width else "fewer"
+                reason = f"a row has {side} cells than the header's {self.width}, so it is cut off or shifted"
+                self._origin.tally.skip(reason, self._origin.at(line))
+        yield from self._flush()
+
+    def fits(self, row: Row) -> bool:
+        """Empty cells beyond the header do no harm."""
+        return len(row) == self.width or (len(row) > self.width and not _filled(row[self.width :]))
+
+    def _is_header(self, row: Row) -> bool:
+        if self._names.isdisjoint(row):
+            return False
+        if self.width == 1:
+            return list(row) == self._header
+        shared = len({key(cell) for cell in row} & {key(name) for name in self._names})
+        return shared >= min(2, len(self._names)) and (
+            list(row) == self._header or score_header(row, self._origin.reading) >= max(2, min(3, _filled(row)))
+        )
+
+    def _adopt(self, header: Row) -> None:
+        self._header = list(header)
+        self._layout = Layout(header, self._origin)
+        self._names = {spelling for name in header if name.strip() for spelling in (name, name.lower(), name.upper())}
+        # A separator at the end of the header alone opens no column.
+        self.width = max(number for number, name in enumerate(header, 1) if name.strip())
+        self._chunk_rows = min(CHUNK_POSTS, 1 + _CHUNK_CELLS // len(header))
+        self._lines: list[int] = []
+        self._rows: list[Row] = []
+
+    def _flush(self) -> Iterator[Raw]:
+        if self._rows:
+            columns = [
+                pl.Series(name, [row[position] for row in self._rows], pl.String)
+                for position, name in enumerate(self._layout.names[: self.width])
+                if name in self._layout.needed
+            ]
+            lines, self._lines, self._rows = pl.Series(LINE, self._lines), [], []
+            yield self._layout.apply(pl.DataFrame(columns), lines, spreadsheet=True)
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)

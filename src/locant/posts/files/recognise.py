@@ -1,0 +1,66 @@
+"""Which reader a stream goes to."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from locant.posts.cells import as_text, frame_of_rows
+from locant.posts.files.delimited import read_delimited
+from locant.posts.files.frames import read_frame, read_parquet
+from locant.posts.files.json_posts import JsonReader
+from locant.posts.files.json_records import is_json, json_records
+from locant.posts.files.lines import as_utf8
+from locant.posts.files.origin import Origin
+from locant.posts.files.streams import Stream, is_workbook
+from locant.posts.formats.contract import FileFormat, JsonFormat, Raw, TableFormat
+from locant.posts.formats.known import FORMATS
+from locant.posts.options import Reading
+
+_CUT = "the file is cut off or damaged; the records before that point were read"
+
+
+def read_stream(stream: Stream, origin: Origin) -> Iterator[Raw]:
+    if stream.head.startswith(b"PAR1"):
+        origin.unit = "row"
+        yield from read_parquet(stream, origin)
+    elif is_workbook(stream):
+        from locant.posts.files.workbook import read_workbook
+
+        origin.unit = "row"
+        yield from read_workbook(stream, origin)
+    else:
+        stream = as_utf8(stream, origin.reading.encoding)
+        if stream.head or not stream.cut:
+            yield from _read_text(stream, origin)
+        if stream.cut:
+            origin.tally.skip(_CUT, stream.name)
+
+
+def read_rows(rows: Sequence[Mapping[str, Any]], origin: Origin) -> Iterator[Raw]:
+    """Read dicts, which are rows of a table unless they are a platform's own records."""
+    formats = _json_formats(origin.reading)
+    if any(format.recognises(dict(rows[0])) for format in formats):
+        records = [msgspec.json.encode(row, enc_hook=as_text) for row in rows]
+        return JsonReader(origin, formats, tables=True).read(iter([(1, records)]))
+    return read_frame(frame_of_rows(rows), origin)
+
+
+def _read_text(stream: Stream, origin: Origin) -> Iterator[Raw]:
+    chosen = FORMATS.get(origin.reading.format or "")
+    for format in [chosen] if chosen else FORMATS.values():
+        if isinstance(format, FileFormat) and (chosen or format.recognises(stream.head)):
+            return format.read(stream, origin)
+    if isinstance(chosen, JsonFormat) or (origin.reading.format not in ("csv", "tsv") and is_json(stream.head)):
+        reader = JsonReader(origin, _json_formats(origin.reading), tables=not isinstance(chosen, JsonFormat))
+        return reader.read(json_records(stream, origin.tally))
+    return read_delimited(stream, origin)
+
+
+def _json_formats(reading: Reading) -> list[JsonFormat]:
+    chosen = FORMATS.get(reading.format or "")
+    if isinstance(chosen, JsonFormat):
+        return [chosen]
+    if isinstance(chosen, TableFormat) or reading.columns:
+        return []
+    return [format for format in FORMATS.values() if isinstance(format, JsonFormat)]

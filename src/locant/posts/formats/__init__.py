@@ -1,0 +1,1 @@
+"""One file for each format that locant reads. `known` lists them."""

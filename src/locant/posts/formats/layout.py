@@ -1,0 +1,197 @@
+"""Which column of a table holds which field."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import polars as pl
+
+from locant.errors import LocantError
+from locant.posts.cells import text_column
+from locant.posts.files.origin import Origin, listed, suggestion
+from locant.posts.formats.columns import SYNONYMS, key
+from locant.posts.formats.contract import Raw, TableFormat
+from locant.posts.formats.coordinates import boxes, pairs
+from locant.posts.options import Reading
+from locant.posts.table import FORMULA, SCHEMA, kept
+from locant.posts.tally import NotPosts
+from locant.progress import log
+
+_KEYS = {field: [key(name) for name in names.split()] for field, names in SYNONYMS.items()}
+
+
+def score_header(names: Sequence[str], reading: Reading) -> int:
+    """How many fields these names would fill, or 0 if they would give neither posts nor profiles."""
+    fields = _match(tuple(names), tuple(reading.columns.items()))
+    return len(set(fields.values())) if _is_usable(fields) else 0
+
+
+def no_usable_column(names: Sequence[str], origin: Origin) -> LocantError:
+    for field, name in origin.reading.columns.items():
+        if name and key(name) not in map(key, names):
+            return NotPosts(f"{origin.name}: no column {name!r} to read {field} from. {suggestion(name, names)}")
+    return NotPosts(
+        f"{origin.name}: no column of text or profile locations among {listed(names)}. "
+        "Name one, as in --column text=body, or use --format lines for a file with no header and one post a line."
+    )
+
+
+class Layout:
+    """A header, understood.
+
+    Attributes:
+        names: The header, with a repeated name numbered: `text`, `text.2`.
+        needed: The columns that `apply` reads.
+    """
+
+    def __init__(self, header: Sequence[str], origin: Origin, fixed: bool = True) -> None:
+        """`fixed` is false for JSON, where a column that is missing here may appear further down."""
+        self._origin, reading = origin, origin.reading
+        self.names = _numbered(header)
+        self._format = _format_of(header, reading)
+        self._fields = _match(tuple(self.names), tuple({**self._format.columns, **reading.columns}.items()))
+        unfound = [field for field, name in reading.columns.items() if name and field not in self._fields]
+        if not _is_usable(self._fields) or (unfound and fixed):
+            raise no_usable_column(self.names, origin)
+        self._twins = {
+            field: [
+                name for name, given in zip(self.names, header, strict=True) if _same(given, chosen) and name != chosen
+            ]
+            for field, chosen in self._fields.items()
+            if field not in reading.columns
+        }
+        self._kept = {name: found for name in reading.keep if (found := _find(name, self.names))}
+        origin.offer([*self.names, *self._kept])
+        for name in reading.keep:
+            if fixed and name not in self._kept and name not in SCHEMA:
+                raise LocantError(f"{origin.name}: no column {name!r} to keep. {suggestion(name, self.names)}")
+        self.needed = {*self._fields.values(), *self._kept.values(), *(n for ns in self._twins.values() for n in ns)}
+        if fixed and not _has_text(self._fields) and (others := [n for n in self.names if n and n not in self.needed]):
+            log.warning(
+                "%s has no column of text, so it is read as profiles. If one of %s holds posts, add --column text=NAME.",
+                origin.name,
+                listed(others),
+            )
+
+    def apply(self, cells: pl.DataFrame, lines: pl.Series, spreadsheet: bool = False) -> Raw:
+        """`spreadsheet` says that the cells come from CSV or a workbook."""
+        own = self._format.name == "locant"
+        if spreadsheet and own:
+            cells = cells.select(pl.all().str.replace(f"^'({FORMULA})", "$1"))
+        elif spreadsheet:
+            cells = cells.select(pl.all().str.replace_all("\r\n", "\n", literal=True))
+        carried = [cells[column].alias(kept(name)) for name, column in self._kept.items()]
+        if spreadsheet:
+            carried = [column.replace("", None) for column in carried]
+        fields = self._format.mend(pl.DataFrame([self._field(cells, field, lines) for field in self._fields]))
+        return Raw(self._format.name, pl.DataFrame([*_combined(fields.to_dict()), lines, *carried]), finished=own)
+
+    def _field(self, cells: pl.DataFrame, field: str, lines: pl.Series) -> pl.Series:
+        column = cells[self._fields[field]]
+        for twin in self._twins.get(field, ()):
+            first, second = (text_column(one).str.strip_chars().replace("", None) for one in (column, cells[twin]))
+            if (differ := first != second).any():
+                raise LocantError(
+                    f"{self._origin.at(lines[differ.arg_max() or 0])}: the header has {self._fields[field]!r} twice, "
+                    f"with different values. Choose with --column {field}={self._fields[field]} or {field}={twin}."
+                )
+            column = first.fill_null(second)
+        return column.alias(field)
+
+
+def _combined(fields: dict[str, pl.Series]) -> list[pl.Series]:
+    """Fill the table's fields from the columns that help them."""
+
+    def filled(name: str) -> pl.Series:
+        return text_column(fields.pop(name)).replace("", None)
+
+    for name in ("full_text", "reposted_text", "reposted_full_text"):
+        if name in fields:
+            longer = filled(name)
+            fields["text"] = longer.fill_null(filled("text")) if "text" in fields else longer
+    if "reposted_id" in fields and "is_repost" not in fields:
+        fields["is_repost"] = filled("reposted_id").is_not_null()
+    elif "is_repost" in fields:
+        fields["is_repost"] = (
+            fields["is_repost"].cast(pl.Boolean).fill_null(False)
+            if fields["is_repost"].dtype in (pl.Boolean, pl.Null)
+            else text_column(fields["is_repost"]).fill_null("")
+        )
+    if "clock" in fields and "created_at" in fields and fields["created_at"].dtype != pl.Datetime:
+        # A workbook gives a bare date with midnight, and a bare time with the day its calendar starts.
+        day = filled("created_at")
+        clock = filled("clock").str.replace(r"^1(899|90[04])-\d\d-\d\d ", "")
+        bare = day.str.replace(r" 00:00:00$", "")
+        joinable = (~bare.str.contains(r":|^[0-9.]{9,}$") & clock.str.contains(r"^\s*\d\d?:")).fill_null(False)
+        fields["created_at"] = (bare + " " + clock).zip_with(joinable, day)
+    for name in ("lon_lat", "lat_lon"):
+        if name in fields:
+            for axis, degrees in zip(name.split("_"), pairs(fields[name]), strict=True):
+                known = fields.get(axis)
+                fields[axis] = (
+                    degrees if known is None else known.fill_null(degrees) if known.dtype.is_float() else known
+                )
+    if "ring" in fields:
+        fields["box"] = boxes(fields["ring"])
+    return [column.alias(name) for name, column in fields.items() if name in SCHEMA or name in ("box", "reposted")]
+
+
+def _format_of(header: Sequence[str], reading: Reading) -> TableFormat:
+    from locant.posts.formats.known import FORMATS  # some of which read through this module
+
+    tables = [format for format in FORMATS.values() if isinstance(format, TableFormat)]
+    names = set(map(key, header))
+    named = (format for format in tables if format.name == reading.format)
+    return next(named, None) or next(format for format in tables if format.recognises(names))
+
+
+@lru_cache(maxsize=256)
+def _match(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """Field to column. `chosen` overrides the synonyms, and takes its columns away from the table's other fields."""
+    fields = {field: found for field, name in chosen if name and (found := _find(name, names))}
+    taken = {column for field, column in fields.items() if field in SCHEMA}
+    by_key = {key(name): name for name in reversed(names) if name not in taken}
+    settled = {field for field, _ in chosen}
+    if "text" in settled:
+        settled |= {"full_text", "reposted_text", "reposted_full_text"}
+    for field, keys in _KEYS.items():
+        if field not in settled and (name := next((by_key[k] for k in keys if k in by_key), None)):
+            fields[field] = name
+    if fields.get("clock") == fields.get("created_at"):
+        fields.pop("clock", None)
+    if not _has_text(fields) and key(fields.get("post_id", "")) in ("", "id", "idstr") and "post_id" not in settled:
+        # In a file of profiles the id is the user's, and the date is the account's.
+        if own_id := fields.pop("post_id", None):
+            fields.setdefault("user_id", own_id)
+        if "created_at" not in settled:
+            fields.pop("created_at", None)
+    return fields
+
+
+def _has_text(fields: Mapping[str, str]) -> bool:
+    return "text" in fields or "full_text" in fields
+
+
+def _is_usable(fields: Mapping[str, str]) -> bool:
+    described = "description" in fields or "timezone" in fields
+    return _has_text(fields) or "location" in fields or (described and ("user_id" in fields or "handle" in fields))
+
+
+def _find(name: str, names: Sequence[str]) -> str | None:
+    return name if name in names else next((other for other in names if key(name) and key(other) == key(name)), None)
+
+
+def _same(name: str, other: str) -> bool:
+    return name.strip().casefold() == other.casefold()
+
+
+def _numbered(header: Sequence[str]) -> list[str]:
+    names: dict[str, None] = {}
+    seen: Counter[str] = Counter()
+    for given in header:
+        name = stem = given.strip().lstrip("\ufeff")
+        while name in names:
+            seen[stem] += 1
+            name = f"{stem}.{seen[stem] + 1}"
+        names[name] = None
+    return list(names)

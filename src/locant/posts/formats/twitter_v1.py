@@ -1,0 +1,122 @@
+"""Twitter's API v1.1: stream captures, search results and hydrated tweets."""
+
+from typing import Any
+
+from locant.posts.formats.contract import Id, JsonFormat, Post, Record, box_around, exact_id, pair
+
+
+class Mention(Record):
+    screen_name: str | None = None
+
+
+class Entities(Record):
+    user_mentions: list[Mention] | None = None
+
+
+class Extended(Record):
+    full_text: str | None = None
+    entities: Entities | None = None
+
+
+class Shape(Record):
+    coordinates: Any = None
+
+    def corners(self) -> Any:
+        return self.coordinates[0] if isinstance(self.coordinates, list) and self.coordinates else ()
+
+
+class Place(Record):
+    bounding_box: Shape | None = None
+
+
+class User(Record):
+    id_str: Id = None
+    id: Id = None
+    screen_name: str | None = None
+    location: str | None = None
+    description: str | None = None
+    time_zone: str | None = None
+
+
+class Original(Record):
+    text: str | None = None
+    full_text: str | None = None
+    extended_tweet: Extended | None = None
+    entities: Entities | None = None
+    lang: str | None = None
+    user: Mention | None = None
+
+
+class Tweet(Record):
+    id_str: Id = None
+    id: Id = None
+    created_at: str | int | None = None
+    text: str | None = None
+    full_text: str | None = None
+    extended_tweet: Extended | None = None
+    entities: Entities | None = None
+    lang: str | None = None
+    coordinates: Shape | None = None  # lon, lat
+    geo: Shape | None = None  # lat, lon
+    place: Place | None = None
+    retweeted_status: Original | None = None
+
+
+class Status(Tweet, kw_only=True):
+    user: User
+
+
+def handles(entities: Entities | None) -> list[str | None] | None:
+    if entities is None or entities.user_mentions is None:
+        return None
+    return [mention.screen_name for mention in entities.user_mentions] if entities.user_mentions else []
+
+
+def post_of(tweet: Tweet, user: User) -> Post:
+    original = tweet.retweeted_status
+    body = original or tweet
+    longer = body.extended_tweet
+    post = Post(
+        tweet.id_str or exact_id(tweet.id),
+        user.id_str or exact_id(user.id),
+        user.screen_name,
+        (longer and longer.full_text) or body.full_text or body.text or tweet.full_text or tweet.text,
+        str(tweet.created_at or ""),
+        tweet.lang or body.lang,
+        user.location,
+        user.description,
+        user.time_zone,
+        None,
+        None,
+        original is not None,
+        handles(longer.entities if longer else body.entities),
+    )
+    if original and original.user:
+        post.reposted = original.user.screen_name
+    if tweet.coordinates:
+        post.lon, post.lat = pair(tweet.coordinates.coordinates)
+    elif tweet.geo:
+        post.lat, post.lon = pair(tweet.geo.coordinates)
+    if tweet.place and tweet.place.bounding_box:
+        post.box = box_around(tweet.place.bounding_box.corners())
+    return post
+
+
+def _posts(status: Status) -> tuple[Post]:
+    if status.text is None and status.full_text is None and status.id_str is None:
+        raise ValueError("not a tweet")
+    return (post_of(status, status.user),)
+
+
+def _recognises(record: dict[str, Any]) -> bool:
+    user = record.get("user")
+    return (
+        isinstance(user, dict)
+        and ("screen_name" in user or "id_str" in user or "id_str" in record)
+        and ("text" in record or "full_text" in record or "id_str" in record)
+        # Someone's own extract, with coordinates where Twitter has none, is a table.
+        and not ("lat" in record or "latitude" in record)
+    )
+
+
+FORMAT = JsonFormat("twitter-v1", _recognises, Status, _posts)
