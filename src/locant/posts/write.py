@@ -1,11 +1,15 @@
 """Tables written as Parquet, CSV, JSON lines or GeoJSON."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from queue import Full, Queue
 
 import polars as pl
 import polars.selectors as cs
+from polars.io.plugins import register_io_source
 
 from locant.atomic import replacing
 from locant.errors import LocantError
@@ -15,6 +19,7 @@ from locant.posts.table import FORMULA
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 
+_ROW_GROUP = 25_000
 _NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"
 
 
@@ -58,13 +63,30 @@ def _write_parquet(chunks: Iterator[pl.DataFrame], path: Path) -> None:
     if second is None:
         first.write_parquet(path)
         return
-    # Polars cannot append to a Parquet file, but it can stream from parts. They go with the draft's folder.
-    parts = []
-    for number, chunk in enumerate(chain([first, second], chunks)):
-        parts.append(path.with_name(f"{number}.arrow"))
-        chunk.write_ipc(parts[-1])
-    scans = [pl.scan_ipc(part, glob=False) for part in parts]
-    pl.concat(scans, how="vertical_relaxed", parallel=False).sink_parquet(path, compression_level=1)
+    # Polars cannot append to a Parquet file, but it can stream from a source. That runs beside this thread, so that
+    # making the chunks, with its errors and interrupts, stays here.
+    schema = pl.concat([first.clear(), second.clear()], how="vertical_relaxed").schema
+    waiting: Queue[pl.DataFrame | None] = Queue(2)
+
+    def source(*_: object) -> Iterator[pl.DataFrame]:
+        while (chunk := waiting.get()) is not None:
+            yield chunk
+
+    def hand_over(chunk: pl.DataFrame | None) -> None:
+        while not sink.done():
+            with suppress(Full):
+                return waiting.put(chunk, timeout=0.1)
+        return sink.result()
+
+    with ThreadPoolExecutor(1) as thread:
+        table = register_io_source(source, schema=schema)
+        sink = thread.submit(table.sink_parquet, path, compression_level=1, row_group_size=_ROW_GROUP)
+        try:
+            for chunk in chain([first, second], chunks):
+                hand_over(chunk.cast(schema))
+        finally:
+            hand_over(None)
+        sink.result()
 
 
 def _write_csv(chunks: Iterator[pl.DataFrame], path: Path) -> None:

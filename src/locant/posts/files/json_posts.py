@@ -11,16 +11,18 @@ from locant.posts.cells import as_text, flattened, frame_of_rows
 from locant.posts.files.json_records import MALFORMED, TOO_DEEP, values_in
 from locant.posts.files.lines import wrong_encoding
 from locant.posts.files.origin import Origin
-from locant.posts.formats.contract import CHUNK_POSTS, LINE, JsonFormat, Post, Raw, frame_of_posts
+from locant.posts.formats.contract import CHUNK_POSTS, LINE, JsonFormat, Post, Raw, frame_of_posts, packed
 from locant.posts.formats.layout import Layout, score_header
 from locant.posts.table import SCHEMA, kept
 
+_PACK_POSTS = 200
 _CHUNK_BYTES = 1 << 27
 _NOTICES = frozenset(
     "delete limit scrub_geo status_withheld user_withheld disconnect warning event friends direct_message "
     "error errors info warn meta connection_issue user_protect user_unprotect user_suspend user_unsuspend "
     "user_delete user_undelete drop undrop".split()
 )
+_COMMON_NOTICES = (b'{"delete":{', b'{"limit":{', b'{"delete": {', b'{"limit": {')  # a good part of a stream
 _NOT_A_POST = "JSON that is neither a post nor a profile (if it is, name its field, as in --column text=body)"
 
 
@@ -31,21 +33,24 @@ class JsonReader:
         self._origin, self._tally = origin, origin.tally
         self._formats, self._tables = formats, tables
         self._format: JsonFormat | None = None
-        self._posts: list[Post] = []
+        self._posts: list[Post] = []  # few, so that they are packed while still in the processor's cache
+        self._packs: list[list[bytes]] = []
         self._rows: list[tuple[int, dict[str, Any]]] = []
         self._row_keys: set[tuple[str, ...]] = set()
         self._paths = [name for name in origin.reading.keep if name not in SCHEMA]
         self._kept: list[list[str | None]] = []
 
     def read(self, records: Iterator[tuple[int, list[bytes]]]) -> Iterator[Raw]:
-        size = 0
+        size = posts = 0
         for first, run in records:
             self._read_run(first, run)
             size += sum(map(len, run))
+            if len(self._posts) >= _PACK_POSTS:
+                posts += self._pack()
             # Plain rows are held as Python objects, which take many times the room of their JSON.
-            if len(self._posts) + len(self._rows) >= CHUNK_POSTS or size >= _CHUNK_BYTES // (8 if self._rows else 1):
+            if posts + len(self._rows) >= CHUNK_POSTS or size >= _CHUNK_BYTES // (8 if self._rows else 1):
                 yield from self._flush()
-                size = 0
+                size = posts = 0
         yield from self._flush()
 
     def _read_run(self, first: int, run: list[bytes]) -> None:
@@ -65,8 +70,11 @@ class JsonReader:
             self._examine(record, line)
 
     def _examine(self, record: bytes, line: int) -> None:
-        if record.strip().isdigit():
-            return  # the length that a stream opened with delimited=length sends before each record
+        if record.startswith(_COMMON_NOTICES) and record.count(b"{") <= 3 and record.rstrip().endswith(b"}}"):
+            self._tally.notices += 1
+            return
+        if record.isspace() or (len(record) < 12 and record.strip().isdigit()):
+            return  # a keep-alive, or the length that a stream opened with delimited=length sends before each record
         values, reason = [], None
         try:
             for value in values_in(record):
@@ -124,7 +132,7 @@ class JsonReader:
 
     def _convert(self, format: JsonFormat, value: dict[str, Any], line: int) -> None:
         try:
-            posts = format.posts(msgspec.convert(value, format.record, strict=False))
+            posts = format.posts(format.decode(msgspec.json.encode(value)))
         except (ValueError, RecursionError) as error:
             field = str(error).rpartition("`$")[2].strip("`.").partition("[")[0] if "`$" in str(error) else "a field"
             self._tally.skip(f"{field} is missing or has the wrong type for {format.name}", self._origin.at(line))
@@ -139,13 +147,20 @@ class JsonReader:
                 self._origin.offer(fields)
                 self._kept.append([as_text(fields.get(path)) for path in self._paths])
 
+    def _pack(self) -> int:
+        if count := len(self._posts):
+            self._packs.append(packed(self._posts))
+            self._posts.clear()
+        return count
+
     def _flush(self) -> Iterator[Raw]:
-        if self._posts and self._format:
-            frame = frame_of_posts(self._posts)
+        self._pack()
+        if self._packs and self._format:
+            frame = frame_of_posts(self._packs)
             if self._paths:
                 schema = dict.fromkeys(map(kept, self._paths), pl.String)
-                frame = frame.hstack(pl.DataFrame(self._kept, schema, orient="row"))
-            self._posts, self._kept = [], []
+                frame = frame.collect().hstack(pl.DataFrame(self._kept, schema, orient="row")).lazy()
+            self._packs, self._kept = [], []
             yield Raw(self._format.name, frame)
         if self._rows:
             lines, rows = zip(*self._rows, strict=True)

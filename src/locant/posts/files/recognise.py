@@ -1,6 +1,7 @@
 """Which reader a stream goes to."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import msgspec
@@ -32,7 +33,7 @@ def read_stream(stream: Stream, origin: Origin) -> Iterator[Raw]:
     else:
         stream = as_utf8(stream, origin.reading.encoding)
         if stream.head or not stream.cut:
-            yield from _read_text(stream, origin)
+            yield from _one_ahead(_read_text(stream, origin))
         if stream.cut:
             origin.tally.skip(_CUT, stream.name)
 
@@ -55,6 +56,16 @@ def _read_text(stream: Stream, origin: Origin) -> Iterator[Raw]:
         reader = JsonReader(origin, _json_formats(origin.reading), tables=not isinstance(chosen, JsonFormat))
         return reader.read(json_records(stream, origin.tally))
     return read_delimited(stream, origin)
+
+
+def _one_ahead(raws: Iterator[Raw]) -> Iterator[Raw]:
+    """Parse the next chunk in a thread, while polars works on this one without the GIL."""
+    with ThreadPoolExecutor(1) as thread:
+        raw = next(raws, None)
+        while raw is not None:
+            following = thread.submit(next, raws, None)
+            yield raw
+            raw = following.result()
 
 
 def _json_formats(reading: Reading) -> list[JsonFormat]:

@@ -22,7 +22,7 @@ from locant.errors import LocantError
 from locant.posts.sources import STDIN, data_files, may_be_data
 from locant.posts.tally import NoPosts, NotPosts
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 18  # small enough to stay in the processor's cache while it is parsed
 _HEAD_BYTES = 1 << 18
 _LAYERS = 4  # of packing; a .tar.gz of .json.bz2 files has three
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile, tarfile.TarError)

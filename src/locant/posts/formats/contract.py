@@ -25,7 +25,7 @@ class Record(msgspec.Struct, gc=False):
     """The base of a format's structs. They declare only the fields in use, and the decoder skips the rest."""
 
 
-class Post(msgspec.Struct, gc=False, omit_defaults=True):
+class Post(msgspec.Struct, gc=False):
     """A post as its source spells it. Fields are those of the table, with these differences."""
 
     post_id: Id = None
@@ -51,7 +51,7 @@ class Raw(NamedTuple):
     """A chunk on its way to `tidy`: `LINE`, and any of `Post`'s fields as columns of any type."""
 
     format: str
-    frame: pl.DataFrame
+    frame: pl.DataFrame | pl.LazyFrame
     finished: bool = False  # locant wrote it, so its text has been decoded already
 
 
@@ -84,18 +84,20 @@ class FileFormat:
     read: Callable[["Stream", "Origin"], Iterator[Raw]]
 
 
-_POST_SCHEMA = {
-    **SCHEMA,
-    "created_at": pl.String,
-    "reposted": pl.String,
-    "box": pl.List(pl.Float64),
-    LINE: pl.Int64,
-}
+_TYPES = {**SCHEMA, "created_at": pl.String, "reposted": pl.String, "box": pl.List(pl.Float64), LINE: pl.Int64}
 
 
-def frame_of_posts(posts: Sequence[Post]) -> pl.DataFrame:
-    # By way of JSON, both halves run in compiled code: quicker than handing polars Python's objects.
-    return pl.read_ndjson(msgspec.json.Encoder().encode_lines(posts), schema=_POST_SCHEMA)
+def packed(posts: Sequence[Post]) -> list[bytes]:
+    """Each field of a few hundred posts as a JSON array. No way from Python's objects to polars is quicker."""
+    return list(map(msgspec.json.encode, zip(*map(msgspec.structs.astuple, posts), strict=True)))
+
+
+def frame_of_posts(packs: Sequence[list[bytes]]) -> pl.LazyFrame:
+    """Lazy, so that the work is done by the thread that takes the chunk."""
+    arrays = pl.LazyFrame(dict(zip(Post.__struct_fields__, zip(*packs, strict=True), strict=True)))
+    return arrays.select(
+        pl.col(name).cast(pl.String).str.json_decode(pl.List(_TYPES[name])).explode() for name in Post.__struct_fields__
+    )
 
 
 def escaped(text: str | None) -> str | None:

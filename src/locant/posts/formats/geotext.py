@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from locant.posts.files.lines import text_lines
 from locant.posts.files.origin import Origin
 from locant.posts.files.streams import Stream
-from locant.posts.formats.contract import FileFormat, Post, Raw, frame_of_posts
+from locant.posts.formats.contract import FileFormat, Post, Raw, frame_of_posts, packed
 
 _DEGREES = r" *([-+]?\d{1,3}(?:\.\d*)?(?:[eE]-\d+)?) *"
 _LINE = re.compile(rf"([^\t]+)\t(?:(\d{{4}}-[^\t]+)\t[^\t]*\t)?{_DEGREES}\t{_DEGREES}\t(.*)", re.DOTALL | re.ASCII)
@@ -28,7 +28,7 @@ def _read(stream: Stream, origin: Origin) -> Iterator[Raw]:
             elif line.strip():
                 origin.tally.skip("a line is cut off, or is not user, latitude, longitude and text", origin.at(number))
         if posts:
-            yield Raw("geotext", frame_of_posts(posts))
+            yield Raw("geotext", frame_of_posts([packed(posts)]))
 
 
 FORMAT = FileFormat("geotext", lambda head: _LINE.match(head.lstrip().partition(b"\n")[0].decode("latin-1")), _read)

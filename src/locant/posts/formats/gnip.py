@@ -1,7 +1,9 @@
 """Gnip's Activity Streams, in which Twitter sold its archive."""
 
-from locant.posts.formats.contract import JsonFormat, Post, Record, box_around, pair
-from locant.posts.formats.twitter_v1 import Entities, Shape, handles
+import msgspec
+
+from locant.posts.formats.contract import JsonFormat, Post, Record, pair
+from locant.posts.formats.twitter_v1 import UNSET, Entities, Shape, box_of, handles
 
 
 class Named(Record, rename="camel"):
@@ -17,7 +19,7 @@ class Actor(Record, rename="camel"):
 
 
 class Place(Record):
-    geo: Shape | None = None
+    geo: msgspec.Raw = UNSET
 
 
 class Body(Record):
@@ -60,8 +62,8 @@ def _posts(activity: Activity) -> list[Post]:
     )
     if activity.geo:
         post.lat, post.lon = pair(activity.geo.coordinates)
-    if activity.location and activity.location.geo:
-        post.box = box_around(activity.location.geo.corners())
+    if activity.location:
+        post.box = box_of(bytes(activity.location.geo))
     return [post]
 
 

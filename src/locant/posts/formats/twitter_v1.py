@@ -1,8 +1,14 @@
 """Twitter's API v1.1: stream captures, search results and hydrated tweets."""
 
+from functools import lru_cache
 from typing import Any
 
-from locant.posts.formats.contract import Id, JsonFormat, Post, Record, box_around, exact_id, pair
+import msgspec
+
+from locant.posts.formats.contract import Box, Id, JsonFormat, Post, Record, box_around, exact_id, pair
+
+
+UNSET = msgspec.Raw(b"null")
 
 
 class Mention(Record):
@@ -21,12 +27,9 @@ class Extended(Record):
 class Shape(Record):
     coordinates: Any = None
 
-    def corners(self) -> Any:
-        return self.coordinates[0] if isinstance(self.coordinates, list) and self.coordinates else ()
-
 
 class Place(Record):
-    bounding_box: Shape | None = None
+    bounding_box: msgspec.Raw = UNSET
 
 
 class User(Record):
@@ -72,6 +75,19 @@ def handles(entities: Entities | None) -> list[str | None] | None:
     return [mention.screen_name for mention in entities.user_mentions] if entities.user_mentions else []
 
 
+def box_of(polygon: bytes) -> Box | None:
+    """The box of a GeoJSON polygon. The same places come again and again, so each is parsed once."""
+    return _box_of(polygon) if len(polygon) < 1000 else _box_of.__wrapped__(polygon)
+
+
+@lru_cache(maxsize=50_000)
+def _box_of(polygon: bytes) -> Box | None:
+    try:
+        return box_around(msgspec.json.decode(polygon)["coordinates"][0])
+    except (ValueError, TypeError, LookupError):
+        return None
+
+
 def post_of(tweet: Tweet, user: User) -> Post:
     original = tweet.retweeted_status
     body = original or tweet
@@ -97,8 +113,8 @@ def post_of(tweet: Tweet, user: User) -> Post:
         post.lon, post.lat = pair(tweet.coordinates.coordinates)
     elif tweet.geo:
         post.lat, post.lon = pair(tweet.geo.coordinates)
-    if tweet.place and tweet.place.bounding_box:
-        post.box = box_around(tweet.place.bounding_box.corners())
+    if tweet.place:
+        post.box = box_of(bytes(tweet.place.bounding_box))
     return post
 
 

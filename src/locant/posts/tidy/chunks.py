@@ -68,7 +68,8 @@ class Tidier:
         return self._dated(self._tidy(raw, drop_shifted))
 
     def _tidy(self, raw: Raw, drop_shifted: bool = True) -> pl.DataFrame:
-        frame, rows = raw.frame, raw.frame.height
+        frame = raw.frame.collect() if isinstance(raw.frame, pl.LazyFrame) else raw.frame
+        rows = frame.height
         given = {column.name: column for column in frame if column.null_count() < rows}
         columns: dict[str, pl.Series] = {}
         unread: dict[str, pl.Series] = {}

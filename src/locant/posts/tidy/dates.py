@@ -38,6 +38,10 @@ class Times(NamedTuple):
 def times(cells: pl.Series) -> Times:
     if cells.dtype in (pl.Datetime, pl.Date):
         return Times(_whole_seconds(cells.cast(_DTYPE)))
+    if cells.dtype == pl.String and len(cells) and (first := cells[0]):
+        parsed = _as_twitter(cells) if first[0].isalpha() else cells.str.to_datetime("%+", strict=False, cache=False)
+        if parsed.null_count() == cells.null_count():
+            return Times(_whole_seconds(parsed.cast(_DTYPE)))
     texts = present(cells)
     parsed = texts.clear(len(texts)).cast(_DTYPE)
     for pattern, spelling in _COMMON.items():
@@ -53,6 +57,11 @@ def times(cells: pl.Series) -> Times:
     )
     unreadable = texts.is_not_null() & day_first.is_null() & month_first.is_null()
     return Times(day_first, None if day_first.equals(month_first) else month_first, unreadable)
+
+
+def _as_twitter(cells: pl.Series) -> pl.Series:
+    """With no weekday or offset to parse, polars takes a path that is five times as fast."""
+    return cells.str.slice(4).str.to_datetime("%b %d %H:%M:%S +0000 %Y", strict=False, cache=False)
 
 
 def _whole_seconds(moments: pl.Series) -> pl.Series:

@@ -1,6 +1,6 @@
 """A post's point: its own, or else the centre of its place's box."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -28,23 +28,22 @@ def geotags(lat: pl.Series, lon: pl.Series, kind: pl.Series, box: pl.Series | No
     )
     columns = frame.select("lat", "lon", "geotag").to_dict()
     if box is not None and len(boxed := (box.is_not_null() & frame["lat"].is_null()).arg_true()):
-        for centres in _centres(box.gather(boxed)):
-            columns[centres.name] = columns[centres.name].scatter(boxed, centres)
+        usable, centres = _centres(box.gather(boxed))
+        columns = {name: columns[name].scatter(boxed.filter(usable), values) for name, values in centres.items()}
     return Geotags(columns, int(frame["given"].sum()), frame["impossible"], frame["halved"])
 
 
-def _centres(boxes: pl.Series) -> pl.DataFrame:
-    """Null for a box that is too large to stand for a town."""
+def _centres(boxes: pl.Series) -> tuple[pl.Series, dict[str, Any]]:
+    """Which boxes are small enough to stand for a town, and the columns for those."""
+    import numpy as np
+
     from locant.geo.distance import Points, km
 
-    west, south, east, north = (boxes.list.get(side).clip(-999, 999) for side in range(4))
-    possible = (west.abs() <= 180) & (east.abs() <= 180) & (south.abs() <= 90) & (north.abs() <= 90)
-    width = east - west + 360 * (east < west).cast(pl.Float64)
-    corners = (Points(lat.clip(-90, 90).to_numpy(), lon.to_numpy()) for lat, lon in ((south, west), (north, east)))
+    west, south, east, north = np.nan_to_num(boxes.list.to_array(4).to_numpy(), nan=999).clip(-999, 999).T
+    possible = (np.maximum(abs(west), abs(east)) <= 180) & (np.maximum(abs(south), abs(north)) <= 90)
+    width = east - west + 360 * (east < west)
     # The corners of a box that nearly circles the globe are close together the other way round.
-    small = possible & (width < 180) & (pl.Series(km(*corners)) <= BOX_DIAGONAL_KM)
+    small = (width < 180) & (km(Points(south, west), Points(north, east)) <= BOX_DIAGONAL_KM)
     lat, lon = ((south + north) / 2).round(8), ((west + width / 2 + 180) % 360 - 180).round(8)
-    usable = pl.lit(small & ((lat != 0) | (lon != 0)))
-    return pl.select(
-        lat=pl.when(usable).then(lat), lon=pl.when(usable).then(lon), geotag=pl.when(usable).then(pl.lit("box"))
-    )
+    usable = possible & small & ((lat != 0) | (lon != 0))
+    return pl.Series(usable), {"lat": lat[usable], "lon": lon[usable], "geotag": "box"}

@@ -95,9 +95,7 @@ def mentions(given: pl.Series | None, columns: dict[str, pl.Series], rows: int) 
     if reposted is not None:
         handles = pl.concat_list(pl.lit(reposted), handles)
     each = as_handle(pl.element())
-    return pl.select(
-        handles.list.eval(each.replace("", None)).list.drop_nulls().list.unique(maintain_order=True)
-    ).to_series()
+    return pl.select(handles.list.eval(each.filter(each != "")).list.unique(maintain_order=True)).to_series()
 
 
 def _in_text(text: pl.Series, authors: pl.Series | None) -> pl.Series:
