@@ -1,6 +1,5 @@
 """What the commands share: the options for reading input, and the table shown when there is no output file."""
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,14 +9,13 @@ from cyclopts import Parameter
 
 from locant.errors import LocantError
 from locant.posts.options import Reading
+from locant.posts.tally import printable
 
 if TYPE_CHECKING:
     import polars as pl
 
 TERMINAL_ROWS = 40
 _TERMINAL_CELL = 60  # characters
-# Control characters drive a terminal, and the direction overrides reorder what it shows.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 @Parameter(name="*", group="Input")
@@ -42,11 +40,6 @@ class InputOptions:
 
 
 DEFAULT_INPUT = InputOptions()
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would act on."""
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def show(frame: "pl.DataFrame", *, header: bool = True) -> None:

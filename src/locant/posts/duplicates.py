@@ -3,6 +3,13 @@
 import polars as pl
 
 
+def is_among(hashes: pl.Series, ascending: pl.Series) -> pl.Series:
+    """Like `is_in`, which would build a table of all of `ascending` at every call."""
+    if ascending.is_empty():
+        return hashes.is_null()
+    return ascending.gather(ascending.search_sorted(hashes).clip(upper_bound=len(ascending) - 1)) == hashes
+
+
 class SeenIds:
     """Remembers each id by a 64-bit hash, in sorted runs that merge as they grow: 8 bytes a post."""
 
@@ -16,7 +23,7 @@ class SeenIds:
         ascending = hashes.gather(order)
         new = hashes.is_first_distinct().gather(order)
         for run in self._runs:
-            new &= run.gather(run.search_sorted(ascending).clip(upper_bound=len(run) - 1)) != ascending
+            new &= ~is_among(ascending, run)
         run = ascending.filter(new)
         while self._runs and len(self._runs[-1]) <= 2 * len(run):
             run = self._runs.pop().append(run).sort()

@@ -10,6 +10,7 @@ from locant.posts.options import DEFAULTS, Reading
 from locant.posts.read import Source, read_chunks
 from locant.posts.shelf import Shelf, Slot
 from locant.posts.table import AUTHOR, ROW
+from locant.posts.tally import Tally
 
 BATCH_POSTS = 40_000
 MEMORY_POSTS = 400_000
@@ -60,10 +61,10 @@ class Archive:
 
 
 @contextmanager
-def spooled(source: Source, reading: Reading = DEFAULTS) -> Iterator[Archive]:
+def spooled(source: Source, reading: Reading = DEFAULTS, tally: Tally | None = None) -> Iterator[Archive]:
     """Read `source` once, into memory if it is small and otherwise into a temporary file."""
     with closing(Shelf()) as shelf:
-        yield Archive(read_chunks(source, reading), shelf)
+        yield Archive(read_chunks(source, reading, tally), shelf)
 
 
 def _rows(slots: list[Slot]) -> int:

@@ -1,5 +1,6 @@
 """What reading left out or could not understand, counted by reason."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -7,6 +8,8 @@ from locant.errors import LocantError
 from locant.progress import log
 
 _EXAMPLES = 3
+# Control characters drive a terminal, and the direction overrides reorder what it shows.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass
@@ -44,19 +47,28 @@ class Tally:
     def skips(self) -> dict[str, int]:
         return {reason: problem.count for reason, problem in self.skipped.items()}
 
-    def report(self) -> None:
-        for reason, problem in self.unread.items():
-            log.warning("Skipped %s: %s (%s).", counted(problem.count, "file"), reason, _places(problem))
-        for reason, problem in self.skipped.items():
-            log.warning("Skipped %s: %s (%s).", counted(problem.count, "record"), reason, _places(problem))
-        for reason, problem in self.doubts.items():
-            log.warning("In %s: %s (%s).", counted(problem.count, "post"), reason, _places(problem))
-        if self.duplicates:
-            log.warning("Skipped %s of earlier post ids.", counted(self.duplicates, "duplicate"))
-        if self.notices:
-            log.info(
-                "Skipped %s (deletions, limits and other records without a post).", counted(self.notices, "notice")
+    def warnings(self) -> list[str]:
+        lines = [
+            f"{verb} {counted(problem.count, noun)}: {reason} ({_places(problem)})."
+            for verb, noun, problems in (
+                ("Skipped", "file", self.unread),
+                ("Skipped", "record", self.skipped),
+                ("In", "post", self.doubts),
             )
+            for reason, problem in problems.items()
+        ]
+        return lines + [f"Skipped {counted(self.duplicates, 'duplicate')} of earlier post ids."] * bool(self.duplicates)
+
+    def report(self) -> None:
+        for line in self.warnings():
+            log.warning("%s", printable(line))
+        if self.notices:
+            log.info("Skipped %s (deletions, limits and the like).", counted(self.notices, "notice"))
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would act on."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -20,7 +20,7 @@ import zstandard
 
 from locant.errors import LocantError
 from locant.posts.sources import STDIN, data_files, may_be_data
-from locant.posts.tally import NoPosts, NotPosts
+from locant.posts.tally import NoPosts, NotPosts, printable
 
 BLOCK_BYTES = 1 << 18  # small enough to stay in the processor's cache while it is parsed
 _HEAD_BYTES = 1 << 18
@@ -43,7 +43,7 @@ class Stream:
     """
 
     def __init__(self, name: str, blocks: Iterable[bytes], beside: Beside, outer: "Stream | None" = None) -> None:
-        self.name, self.beside = name, beside
+        self.name, self.beside = printable(name), beside
         self.file: Path | None = None
         self.packed: bool = outer is not None and outer.packed
         self._outer, self._damaged = outer, False
