@@ -1,5 +1,6 @@
 """The model card: what a model learnt from, and how it did."""
 
+import re
 from typing import Self
 
 import msgspec
@@ -9,6 +10,7 @@ from locant.geo.places import Places
 from locant.posts.labels import Examples
 
 _LEAST_AUTHORS = 5  # a year, language or country with fewer would point at individuals
+_CODE = re.compile(r"[\w-]{1,20}")
 
 
 class Card(msgspec.Struct, frozen=True, kw_only=True):
@@ -51,9 +53,9 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
             "Level": level,
             "Training subjects": f"{self.labelled:,} labelled, {self.unlabelled:,} unlabelled",
             "Seed": self.seed,
-            "Years": _listed(self.years),
-            "Languages": _listed(self.languages),
-            "Countries": _listed(self.countries),
+            "Years": listed(self.years),
+            "Languages": listed(self.languages),
+            "Countries": listed(self.countries),
         } | {f"Held out: {name}": f"{value:,.1f}" for name, value in self.dev.items()}
         table = "\n".join(f"| {name} | {value} |" for name, value in facts.items())
         return (
@@ -73,6 +75,7 @@ def author_shares(authors: pl.Series, values: pl.Series) -> dict[str, float]:
     return {value: round(n / total, 4) for value, n in counts.sort("len", "value", descending=True).iter_rows()}
 
 
-def _listed(shares: dict[str, float]) -> str:
-    names = [f"{name} {share:.0%}" for name, share in shares.items() if share >= 0.01 and name.isalnum()]
-    return ", ".join(names) or "not known"
+def listed(shares: dict[str, float], most: int | None = None) -> str:
+    """Shares in words. The names come from users' files, so only those that look like codes are repeated."""
+    names = [f"{name} {share:.0%}" for name, share in shares.items() if share >= 0.01 and _CODE.fullmatch(name)]
+    return ", ".join(names[:most]) or "not known"

@@ -53,6 +53,9 @@ class View:
     def is_world(self) -> bool:
         return self.east - self.west >= 360
 
+    def height_for(self, width: float) -> float:
+        return width * (0.42 if self.is_world else 0.6)
+
     def xy(self, points: Points) -> tuple[np.ndarray, np.ndarray]:
         """Where points of any shape lie on the axes: Equal Earth for the world, else longitude and latitude."""
         if self.is_world:

@@ -1,0 +1,68 @@
+"""The table of counts: intervals, rates, and small counts merged so that nothing later can show them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from locant.analysis.slices import Slices
+from locant.analysis.sums import Sums
+from locant.geo.areas import Areas
+
+OTHER = "other"
+
+_Z = 1.645
+_CHANCE, _BIAS_OF_UNSURE, _BIAS_OF_ALL = 1.5, 0.25, 0.03
+
+
+@dataclass(frozen=True)
+class Counts:
+    """`area` is the row of `areas` for each row of `table`, or -1 for "other"."""
+
+    table: pl.DataFrame
+    area: np.ndarray
+    areas: Areas
+    slices: Slices
+    min_count: float
+
+
+def interval(count: np.ndarray, variance: np.ndarray, total: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The 90% interval of counts out of `total`."""
+    spread = np.sqrt(_CHANCE * variance + (_BIAS_OF_UNSURE * variance) ** 2 + (_BIAS_OF_ALL * count) ** 2)
+    return np.maximum(np.floor(count - _Z * spread), 0), np.minimum(np.ceil(count + _Z * spread), total)
+
+
+def tabulate(sums: Sums, areas: Areas, slices: Slices, min_count: float) -> Counts:
+    """Rows in order of slice, then largest first. Each slice's rows add up to its subjects."""
+    found = sums.count.tocoo()
+    number, area, count = found.row, found.col, found.data
+    variance, people = (matrix[number, area] for matrix in (sums.variance, sums.people))
+    shown = (np.minimum(count, people).round(1) >= max(min_count, 0.1)) & (area < len(areas))
+
+    def per_slice(values: np.ndarray) -> np.ndarray:
+        return np.bincount(number, values, len(slices))
+
+    totals = slices.table["subjects"].to_numpy()
+    rest = totals - per_slice(count * shown)
+    # A subject is in just one area, so the variance of a sum of areas is at most the sum of theirs.
+    rest_variance = np.minimum(per_slice(variance * shown), per_slice(variance * ~shown))
+    has_rest = np.flatnonzero(rest >= 0.05)
+    number, area = np.r_[number[shown], has_rest], np.r_[area[shown], np.full(len(has_rest), -1)]
+    count, variance = np.r_[count[shown], rest[has_rest]], np.r_[variance[shown], rest_variance[has_rest]]
+
+    order = np.lexsort((area, -count.round(1), area < 0, number))
+    number, area, count, variance = number[order], area[order], count[order].round(1), variance[order]
+    low, high = interval(count, variance, totals[number])
+    named = pl.Series(area >= 0)
+    table = areas.names[np.maximum(area, 0)].select(
+        pl.when(named).then(name).otherwise(pl.lit(OTHER if dtype == pl.String else None)).alias(name)
+        for name, dtype in areas.names.schema.items()
+    )
+    table = table.with_columns(count=count, low=low.astype(np.int64), high=high.astype(np.int64))
+    if (areas.population > 0).any():
+        population = np.where((area >= 0) & (areas.population[area] > 0), areas.population[area], np.nan)
+        table = table.with_columns(per_100k=pl.Series(1e5 * count / population).fill_nan(None).round_sig_figs(4))
+    if slices.per:
+        name = f"input_{slices.per}" if slices.per in table.columns else slices.per
+        table = table.insert_column(0, slices.table["value"].gather(number).alias(name))
+    return Counts(table, area, areas, slices, min_count)

@@ -1,0 +1,83 @@
+"""A model whose beliefs are exact, so that counts can be checked against what they should be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import pytest
+
+from locant.belief.belief import Belief
+from locant.belief.calibration import Calibration
+from locant.belief.sites import Sites
+from locant.geo.places import Places, shipped_places
+from locant.models.card import Card
+from locant.models.contract import Model, Settings
+from locant.models.locator import Locator
+
+PRIOR = {
+    ("Chicago", "US"): 0.35,
+    ("Houston", "US"): 0.2,
+    ("São Paulo", "BR"): 0.2,
+    ("Tokyo", "JP"): 0.1,
+    ("Madrid", "ES"): 0.08,
+    ("Lagos", "NG"): 0.04,
+    ("Lisbon", "PT"): 0.02,
+    ("Suva", "FJ"): 0.01,
+}
+CITIES = [city for city, _ in PRIOR]
+
+
+@dataclass
+class Hearsay(Model):
+    """A subject's newest post is its city's name with probability `truthful`, and otherwise any city's."""
+
+    sites: Sites
+    truthful: float
+    own_sites: bool  # as a mixture model has
+
+    def believe(self, subjects):
+        said = subjects.posts["text"].gather(subjects.post_starts[:-1]).fill_null("").to_numpy()
+        named = said[:, None] == np.array(CITIES)
+        joint = np.array(list(PRIOR.values())) * (self.truthful * named + (1 - self.truthful) / len(CITIES) + 1e-12)
+        belief = Belief.from_dense(joint / joint.sum(1, keepdims=True), self.sites, evidence={"text": named.any(1)})
+        if not self.own_sites:
+            return belief
+        sites = Sites(self.sites.points[belief.site], self.sites.spread_km[belief.site], self.sites.places)
+        site = np.arange(len(belief.site), dtype=np.int32)
+        return Belief(sites=sites, starts=belief.starts, site=site, weight=belief.weight, evidence=belief.evidence)
+
+    fit = state = restore = None
+
+
+@pytest.fixture(scope="session")
+def places():
+    """The larger towns of a few countries, which keeps every test quick."""
+    table = shipped_places().table.with_row_index().filter(pl.col("index") == pl.col("city"))
+    table = table.filter(pl.col("country").is_in([country for _, country in PRIOR]), pl.col("population") > 50_000)
+    return Places(table.drop("index").with_columns(city=pl.int_range(pl.len())))
+
+
+@pytest.fixture(scope="session")
+def hearsay(places):
+    largest_first = places.table.sort("population", descending=True)
+    rows = np.array([largest_first.filter(name=city, country=country)["city"][0] for city, country in PRIOR])
+    sites = Sites(places.points[rows], np.full(len(rows), 5.0), places, place=rows)
+
+    def locator(truthful=1.0, own_sites=False, card=None):
+        model = Hearsay(sites, truthful, own_sites)
+        return Locator("hearsay", "user", Settings(), model, places, Calibration.identity(), card or Card())
+
+    return locator
+
+
+@pytest.fixture(scope="session")
+def residents():
+    def posts(numbers, truthful=1.0, seed=0, **columns):
+        """One post by each of so many residents of each city."""
+        random = np.random.default_rng(seed)
+        home = np.repeat(list(numbers), list(numbers.values()))
+        text = np.where(random.random(len(home)) < truthful, home, random.choice(CITIES, len(home)))
+        frame = pl.DataFrame({"user_id": [f"u{seed}-{number}" for number in range(len(home))], "text": text})
+        return frame.with_columns(**{name: pl.lit(value) for name, value in columns.items()})
+
+    return posts
