@@ -1,7 +1,8 @@
 """What the commands share: the options for reading input, and the table shown when there is no output file."""
 
+import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 TERMINAL_ROWS = 40
-_TERMINAL_CELL = 60  # characters
+_NARROWEST = 10  # characters, for a column of text
+_GAP = "  "
 
 
 @Parameter(name="*", group="Input")
@@ -50,30 +52,61 @@ def show(frame: "pl.DataFrame", *, header: bool = True) -> None:
         sys.stdout.writelines("\t".join(_cell(value, 10) for value in row) + "\n" for row in frame.iter_rows())
         return
 
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from rich.cells import cell_len, set_cell_size
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=header, collapse_padding=True)
     # Empty columns would only take room from the others.
-    frame = frame.select(column for column in frame if column.null_count() < max(frame.height, 1))
-    for name, dtype in frame.schema.items():
-        side: Any = "right" if dtype.is_numeric() else "left"
-        table.add_column(Text(printable(name)), justify=side, overflow="fold", max_width=_TERMINAL_CELL)
-    for row in frame.head(TERMINAL_ROWS).iter_rows():
-        table.add_row(*(Text(_cell(value, 2)) for value in row))
-    Console().print(table)
-    if frame.height > TERMINAL_ROWS:
-        print(f"The first {TERMINAL_ROWS} rows are shown. Write them all with -o.", file=sys.stderr)
+    head = frame.head(TERMINAL_ROWS)
+    columns = [column for column in head if column.null_count() < max(head.height, 1)]
+    cells = [[printable(column.name), *(_cell(value, 2) for value in column)] for column in columns]
+    widths = [max(map(cell_len, texts)) for texts in cells]
+    least = [
+        width if column.dtype.is_numeric() or column.name.endswith("id") else min(width, _NARROWEST)
+        for column, width in zip(columns, widths, strict=True)
+    ]
+    widths = _fitted(widths, least, shutil.get_terminal_size().columns)
+
+    def padded(text: str, width: int, right: bool) -> str:
+        if cell_len(text) > width:
+            return set_cell_size(text, width - 1) + "…"
+        return " " * (width - cell_len(text)) + text if right else set_cell_size(text, width)
+
+    right = [column.dtype.is_numeric() for column in columns]
+    for row in list(zip(*cells, strict=True))[0 if header else 1 :]:
+        print(_GAP.join(map(padded, row, widths, right)).rstrip())
+    hidden = [f"rows after the first {TERMINAL_ROWS}"] * (frame.height > TERMINAL_ROWS)
+    if hidden := hidden + [texts[0] for texts in cells[len(widths) :]]:
+        print(f"Not shown: {', '.join(hidden)}. Write the whole table with -o.", file=sys.stderr)
 
 
 def show_chunks(chunks: Iterable["pl.DataFrame"]) -> None:
-    """The same for a table of any size. A terminal gets the start of the first chunk."""
-    for number, chunk in enumerate(chunks):
-        show(chunk, header=number == 0)
-        if sys.stdout.isatty() and chunk.height > TERMINAL_ROWS:
+    """The same for a table of any size. For a terminal, no more is read than it shows."""
+    if not sys.stdout.isatty():
+        for number, chunk in enumerate(chunks):
+            show(chunk, header=number == 0)
+        return
+
+    import polars as pl
+
+    first = []
+    for chunk in chunks:
+        first.append(chunk)
+        if sum(map(len, first)) > TERMINAL_ROWS:
             break
+    if isinstance(chunks, Generator):
+        chunks.close()  # which takes down its progress bar
+    if first:
+        show(pl.concat(first))
+
+
+def _fitted(widths: list[int], least: list[int], room: int) -> list[int]:
+    """The widths of as many columns as fit. The widest give way first, each down to its `least`."""
+    while len(least) > 1 and sum(least) + len(_GAP) * (len(least) - 1) > room:
+        least = least[:-1]
+    for cap in range(room, 0, -1):
+        fitted = [max(low, min(width, cap)) for width, low in zip(widths, least, strict=False)]
+        if sum(fitted) + len(_GAP) * (len(fitted) - 1) <= room:
+            return fitted
+    return least
 
 
 def _cell(value: Any, decimals: int) -> str:

@@ -42,4 +42,5 @@ def convert(
 
 def converted_chunks(source: Source, reading: Reading) -> Iterator[pl.DataFrame]:
     names = {kept(name): f"input_{name}" if name in SCHEMA else name for name in reading.keep}
-    return (chunk.drop(ROW).rename(names) for chunk in read_chunks(source, reading))
+    for chunk in read_chunks(source, reading):
+        yield chunk.drop(ROW).rename(names)

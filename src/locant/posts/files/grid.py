@@ -12,6 +12,7 @@ from locant.posts.options import Reading
 from locant.posts.tally import NoPosts
 
 HEADER_ROWS = 50  # how far down a header is looked for
+_TOTALS = frozenset(["Total", "TOTAL", "Totals", "Grand Total"])
 _CHUNK_CELLS = 1_000_000
 _CHUNK_CHARACTERS = 1 << 26
 
@@ -53,7 +54,9 @@ class Grid:
                 if list(row) != self._header:
                     yield from self._flush()
                     self._adopt(row)
-            elif self.fits(row):
+            elif row[0] in _TOTALS and self.width > 1 and not any(map(str.isalpha, joined[len(row[0]) :])):
+                self._origin.tally.notices += 1
+            elif len(row) == self.width or self.fits(row):
                 self._lines.append(line)
                 self._rows.append(row)
                 size += len(joined)
@@ -67,8 +70,8 @@ class Grid:
         yield from self._flush()
 
     def fits(self, row: Row) -> bool:
-        """Empty cells beyond the header do no harm."""
-        return len(row) == self.width or (len(row) > self.width and not _filled(row[self.width :]))
+        """Empty cells beyond the header do no harm, nor does a separator at the end of the header alone."""
+        return self.width <= len(row) and not _filled(row[len(self._header) :])
 
     def _is_header(self, row: Row) -> bool:
         if self._names.isdisjoint(row):
@@ -84,7 +87,6 @@ class Grid:
         self._header = list(header)
         self._layout = Layout(header, self._origin)
         self._names = {spelling for name in header if name.strip() for spelling in (name, name.lower(), name.upper())}
-        # A separator at the end of the header alone opens no column.
         self.width = max(number for number, name in enumerate(header, 1) if name.strip())
         self._chunk_rows = min(CHUNK_POSTS, 1 + _CHUNK_CELLS // len(header))
         self._lines: list[int] = []

@@ -17,6 +17,7 @@ from locant.posts.tally import Tally
 MALFORMED = "malformed or incomplete JSON"
 TOO_DEEP = "JSON nested deeper than the limit of about 1,000 levels"
 
+_COMMENTS = re.compile(rb"\A(?:\s*(?://|```|#)[^\n]*\n)*")
 _SCRIPT = rb"(?:(?:var\s+)?[\w.$]+\s*=)?"
 _OPENS = re.compile(rb"\s*" + _SCRIPT + rb'\s*(?:\[\s*)*(?:\{\s*["}]|\]\s*$)')
 _WHOLE_LINE = re.compile(rb'^\{ ?"[^"\n]+" ?:.*\}[ \t\r]*$', re.MULTILINE)
@@ -26,19 +27,20 @@ _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
 
 def is_json(head: bytes) -> bool:
     # A capture that was split by size starts in the middle of a record, and a collector may log a line first.
-    return bool(_OPENS.match(head) or _WHOLE_LINE.search(b"\n".join(head.split(b"\n", 8)[:8])))
+    return bool(_OPENS.match(_COMMENTS.sub(b"", head)) or _WHOLE_LINE.search(b"\n".join(head.split(b"\n", 8)[:8])))
+
+
+def is_json_lines(head: bytes) -> bool:
+    start = head.lstrip()
+    if b"\n" not in start.rstrip():
+        return start.startswith(b"{")
+    opens_something = re.match(rb"\s*" + _SCRIPT + rb"\s*\[\s*\{|[^\n]*[\[{]\s*\n", _COMMENTS.sub(b"", start))
+    return bool(_WHOLE_LINE.search(start)) and not opens_something
 
 
 def json_records(stream: Stream, tally: Tally) -> Iterator[tuple[int, list[bytes]]]:
     """Yield runs of records on consecutive lines, each with the number of its first."""
-    start = stream.head.lstrip()
-    if _OPENS.match(start) and not start.startswith(b"{"):
-        return _Scanner(stream, tally).records()
-    if b"\n" in start and _WHOLE_LINE.search(start) and not re.match(rb".*[\[{]\s*\n", start):
-        return byte_lines(stream, tally)
-    if start.startswith(b"{") and b"\n" not in start.rstrip():
-        return byte_lines(stream, tally)
-    return _Scanner(stream, tally).records()
+    return byte_lines(stream, tally) if is_json_lines(stream.head) else _Scanner(stream, tally).records()
 
 
 def values_in(record: bytes) -> Iterator[Any]:
@@ -120,7 +122,7 @@ class _Scanner:
         return re.compile(rf'[,\n]\s{{0,16}}(\{{){space}"' if "\n" in space else rf"[,\n] {{0,16}}(\{{){space}{key}")
 
     def _resume(self, opening: re.Pattern[str] | None) -> None:
-        pattern = opening or re.compile(r"\n\s{0,16}(\{)")
+        pattern = opening or re.compile(r"\n[\s\[]{0,16}(\{)")
         while not (found := pattern.search(self._text, self._at)):
             self._move(max(self._at, len(self._text) - 200))
             if not self._read():

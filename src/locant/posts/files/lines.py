@@ -10,6 +10,7 @@ from locant.posts.files.streams import Stream
 from locant.posts.tally import Tally
 
 RECORD_BYTES = 32 << 20
+_RUN_BYTES = 1 << 21
 TOO_LARGE = f"a record is larger than the limit of {RECORD_BYTES >> 20} MB"
 CUT_OFF = "the last record is cut off"
 
@@ -77,7 +78,8 @@ def byte_lines(stream: Stream, tally: Tally) -> Iterator[tuple[int, list[bytes]]
 
 
 def text_lines(stream: Stream, tally: Tally) -> Iterator[tuple[int, list[str]]]:
-    """The same as text, without NUL."""
+    """The same as text, without NUL, in longer runs."""
+    first, held, size = 1, [], 0
     for number, lines in byte_lines(stream, tally):
         block = b"".join(lines)
         try:
@@ -87,5 +89,10 @@ def text_lines(stream: Stream, tally: Tally) -> Iterator[tuple[int, list[str]]]:
             if error.reason != "unexpected end of data":
                 raise wrong_encoding(f"{stream.name}, line {line}") from error
             tally.skip(CUT_OFF, f"{stream.name}, line {line}")
-        else:
-            yield number, io.StringIO(text.replace("\0", ""), newline="\n").readlines()
+            continue
+        held += io.StringIO(text.replace("\0", ""), newline="\n")
+        if (size := size + len(block)) >= _RUN_BYTES:
+            yield first, held
+            first, held, size = first + len(held), [], 0
+    if held:
+        yield first, held

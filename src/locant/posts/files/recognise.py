@@ -10,11 +10,12 @@ from locant.posts.cells import as_text, frame_of_rows
 from locant.posts.files.delimited import read_delimited
 from locant.posts.files.frames import read_frame, read_parquet
 from locant.posts.files.json_posts import JsonReader
-from locant.posts.files.json_records import is_json, json_records
+from locant.posts.files.json_records import is_json
 from locant.posts.files.lines import as_utf8
 from locant.posts.files.origin import Origin
 from locant.posts.files.streams import Stream, is_workbook
-from locant.posts.formats.contract import FileFormat, JsonFormat, Raw, TableFormat
+from locant.posts.formats.contract import FileFormat, Raw, TableFormat
+from locant.posts.formats.post import JsonFormat
 from locant.posts.formats.known import FORMATS
 from locant.posts.options import Reading
 
@@ -43,7 +44,7 @@ def read_rows(rows: Sequence[Mapping[str, Any]], origin: Origin) -> Iterator[Raw
     formats = _json_formats(origin.reading)
     if any(format.recognises(dict(rows[0])) for format in formats):
         records = [msgspec.json.encode(row, enc_hook=as_text) for row in rows]
-        return JsonReader(origin, formats, tables=True).read(iter([(1, records)]))
+        return JsonReader(origin, formats, tables=True).read_runs([(1, records)])
     return read_frame(frame_of_rows(rows), origin)
 
 
@@ -54,7 +55,7 @@ def _read_text(stream: Stream, origin: Origin) -> Iterator[Raw]:
             return format.read(stream, origin)
     if isinstance(chosen, JsonFormat) or (origin.reading.format not in ("csv", "tsv") and is_json(stream.head)):
         reader = JsonReader(origin, _json_formats(origin.reading), tables=not isinstance(chosen, JsonFormat))
-        return reader.read(json_records(stream, origin.tally))
+        return reader.read(stream)
     return read_delimited(stream, origin)
 
 

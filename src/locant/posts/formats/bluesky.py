@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from locant.posts.formats.contract import JsonFormat, Post, Record, escaped
+from locant.posts.formats.post import JsonFormat, Post, Record, escaped
 
 
 class Span(Record, rename="camel"):

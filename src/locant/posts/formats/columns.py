@@ -35,6 +35,7 @@ SYNONYMS = {
     "reposted_full_text": "retweeted_status.extended_tweet.full_text",
     "lon_lat": "coordinates.coordinates geo.coordinates.coordinates",
     "lat_lon": "",
+    "geojson": "coordinates",
     "ring": "place.bounding_box.coordinates geo.geo.bbox",
 }
 

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from locant.posts.cells import text_column
-from locant.posts.formats.contract import box_around
+from locant.posts.formats.post import box_around
 
 _NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 

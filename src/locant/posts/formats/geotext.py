@@ -7,28 +7,43 @@ A line is a user, their latitude and longitude, and their posts joined by " ||| 
 import re
 from collections.abc import Iterator
 
+import polars as pl
+
 from locant.posts.files.lines import text_lines
 from locant.posts.files.origin import Origin
 from locant.posts.files.streams import Stream
-from locant.posts.formats.contract import FileFormat, Post, Raw, frame_of_posts, packed
+from locant.posts.formats.contract import LINE, FileFormat, Raw
+from locant.posts.formats.layout import score_header
+from locant.posts.options import DEFAULTS
 
-_DEGREES = r" *([-+]?\d{1,3}(?:\.\d*)?(?:[eE]-\d+)?) *"
-_LINE = re.compile(rf"([^\t]+)\t(?:(\d{{4}}-[^\t]+)\t[^\t]*\t)?{_DEGREES}\t{_DEGREES}\t(.*)", re.DOTALL | re.ASCII)
+_DEGREES = r"[^\t]{0,3}[0-9][^\t]{0,25}|[A-Za-z/]{0,4}"
+_LINE = (
+    r"(?s)^(?P<user_id>[^\t]+)\t(?:(?P<created_at>[0-9]{4}-[0-9]{2}-[^\t]+)\t[^\t]*\t)?"
+    rf"(?P<lat>{_DEGREES})\t(?P<lon>{_DEGREES})\t(?P<text>.*)$"
+)
+_TWO_NUMBERS = re.compile(r"[^\t]+\t(?:\d{4}-[^\t]+\t[^\t]*\t)?(?: *[-+]?\d{1,3}(?:[.,]\d*)?(?:[eE][-+]?\d+)? *\t){2}")
 
 
 def _read(stream: Stream, origin: Origin) -> Iterator[Raw]:
     for first, lines in text_lines(stream, origin.tally):
-        posts = []
-        for number, line in enumerate(lines, first):
-            if found := _LINE.fullmatch(line):
-                user, time, lat, lon, joined = found.groups()
-                texts = [text for text in re.split(r"(?<!\S)\|\|\|(?!\S)", joined) if text.strip()] or [""]
-                point = {"lat": float(lat), "lon": float(lon), "is_repost": False, "line": number}
-                posts += [Post(None, user, user, text, time, **point) for text in texts]  # type: ignore[arg-type]
-            elif line.strip():
-                origin.tally.skip("a line is cut off, or is not user, latitude, longitude and text", origin.at(number))
-        if posts:
-            yield Raw("geotext", frame_of_posts([packed(posts)]))
+        cells = pl.Series(lines, dtype=pl.String).str.extract_groups(_LINE).struct.unnest().with_row_index(LINE, first)
+        for line in cells.filter(pl.col("user_id").is_null())[LINE]:
+            if lines[line - first].strip():
+                origin.tally.skip("a line is cut off, or is not user, latitude, longitude and text", origin.at(line))
+        posts = cells.drop_nulls("user_id").with_columns(
+            pl.col("text").str.replace(r"\s\|\|\|\s*$", "").str.split(" ||| "), handle="user_id", is_repost=False
+        )
+        yield Raw("geotext", posts.explode("text"))
 
 
-FORMAT = FileFormat("geotext", lambda head: _LINE.match(head.lstrip().partition(b"\n")[0].decode("latin-1")), _read)
+def _recognises(head: bytes) -> bool:
+    lines = [line for line in head.decode("latin-1").split("\n", 20)[:20] if line.strip()]
+    others = [line for line in lines if not _TWO_NUMBERS.match(line)]
+    return (
+        len(lines) > len(others)
+        and 3 * len(others) <= 2 * len(lines)
+        and not any(score_header(line.split("\t"), DEFAULTS) for line in others)
+    )
+
+
+FORMAT = FileFormat("geotext", _recognises, _read)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from locant.posts.formats.contract import JsonFormat, Post, Record, pair
+from locant.posts.formats.post import JsonFormat, Post, Record, pair
 from locant.posts.formats.twitter_v1 import UNSET, Entities, Shape, box_of, handles
 
 

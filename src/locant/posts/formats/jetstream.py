@@ -3,7 +3,7 @@
 import msgspec
 
 from locant.posts.formats.bluesky import Content, post_of
-from locant.posts.formats.contract import JsonFormat, Post, Record
+from locant.posts.formats.post import JsonFormat, Post, Record
 
 _POSTS = "app.bsky.feed.post"
 

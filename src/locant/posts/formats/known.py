@@ -15,7 +15,8 @@ from locant.posts.formats import (
     twitter_v1,
     twitter_v2,
 )
-from locant.posts.formats.contract import FileFormat, JsonFormat, TableFormat
+from locant.posts.formats.contract import FileFormat, TableFormat
+from locant.posts.formats.post import JsonFormat
 
 _KNOWN: list[JsonFormat | TableFormat | FileFormat] = [
     snscrape.FORMAT,

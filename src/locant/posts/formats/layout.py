@@ -124,6 +124,12 @@ def _combined(fields: dict[str, pl.Series]) -> list[pl.Series]:
         bare = day.str.replace(r" 00:00:00$", "")
         joinable = (~bare.str.contains(r":|^[0-9.]{9,}$") & clock.str.contains(r"^\s*\d\d?:")).fill_null(False)
         fields["created_at"] = (bare + " " + clock).zip_with(joinable, day)
+    if "geojson" in fields and "lon_lat" not in fields:
+        # Two bare numbers could be in either order. A point as pandas prints Twitter's is not.
+        fields["lon_lat"] = filled("geojson").str.extract(r"""['"]coordinates['"]: ?(\[[^\[\]]*\])""")
+    if "handle" in fields and (handles := text_column(fields["handle"])).str.starts_with("{").any():
+        printed = handles.str.extract(r"""['"](?:screen_name|username|acct|handle)['"]: ?['"]([^'"]+)""")
+        fields["handle"] = printed.fill_null(handles)
     for name in ("lon_lat", "lat_lon"):
         if name in fields:
             for axis, degrees in zip(name.split("_"), pairs(fields[name]), strict=True):

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from locant.posts.formats.contract import Id, JsonFormat, Post, Record, exact_id
+from locant.posts.formats.post import Id, JsonFormat, Post, Record, scalar
 from locant.posts.tidy.texts import decode_entities
 
 _LINE_BREAK = re.compile(r"<br\b[^<>]*>\n?|</li>\s*(?=<li)", re.I)
@@ -37,8 +37,8 @@ def _posts(status: Status) -> tuple[Post]:
     account, body = status.account, status.reblog or status
     places = (field.value for field in account.fields or () if (field.name or "").strip(" :").lower() == "location")
     post = Post(
-        post_id=exact_id(status.id),
-        user_id=exact_id(account.id),
+        post_id=scalar(status.id),
+        user_id=scalar(account.id),
         handle=account.acct,
         text=_without_tags(body.content),
         created_at=status.created_at,

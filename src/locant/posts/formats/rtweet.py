@@ -22,15 +22,16 @@ def _mend(cells: pl.DataFrame) -> pl.DataFrame:
     ids = cs.by_name("post_id", "user_id", require_all=False) & cs.string()
     cells = cells.with_columns(ids.str.replace(r"^\s*x([0-9])", "$1"))
     if "corners" in cells.columns:
+        # `lat_lng()` adds the centre of any box, even a country's.
+        if {"lon_lat", "lat_lon"} & set(cells.columns):
+            cells = cells.drop("lat", "lon", strict=False)
         # Four longitudes, then four latitudes.
         cells = cells.with_columns(box=boxes(cells["corners"], lambda n: zip(n[:4], n[4:], strict=True)))
     return cells
 
 
 def _recognises(names: set[str]) -> bool:
-    return {"statusid", "screenname"} <= names or bool(
-        names & {"bboxcoords", "coordscoords", "accountcreatedat"} and "userid" in names and "screenname" in names
-    )
+    return "screenname" in names and not names.isdisjoint(["statusid", "bboxcoords", "coordscoords"])
 
 
 FORMAT = TableFormat("rtweet", _recognises, _COLUMNS, _mend)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from locant.posts.formats.contract import Id, JsonFormat, Post, Record, exact_id, pair
+from locant.posts.formats.post import Id, JsonFormat, Post, Record, scalar, pair
 
 
 class User(Record, rename="camel"):
@@ -49,8 +49,8 @@ def _posts(tweet: Tweet) -> tuple[Post]:
     user, original = tweet.user, tweet.retweeted_tweet
     body = original if original and (original.raw_content or original.content) else tweet
     post = Post(
-        post_id=exact_id(tweet.id),
-        user_id=exact_id(user.id),
+        post_id=scalar(tweet.id),
+        user_id=scalar(user.id),
         handle=user.username,
         text=body.raw_content or body.content,
         created_at=tweet.date,

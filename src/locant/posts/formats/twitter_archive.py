@@ -10,10 +10,11 @@ from typing import Any
 from locant.errors import LocantError
 from locant.posts.cells import flattened
 from locant.posts.files.json_posts import JsonReader
-from locant.posts.files.json_records import json_records, values_in
+from locant.posts.files.json_records import values_in
 from locant.posts.files.origin import Origin
 from locant.posts.files.streams import Stream
-from locant.posts.formats.contract import FileFormat, JsonFormat, Post, Raw
+from locant.posts.formats.contract import FileFormat, Raw
+from locant.posts.formats.post import JsonFormat, Post
 from locant.posts.formats.twitter_v1 import Tweet, User, post_of
 from locant.posts.tally import NoPosts
 
@@ -50,7 +51,7 @@ def _read(stream: Stream, origin: Origin) -> Iterator[Raw]:
         return (post,)
 
     format = JsonFormat(_NAME, lambda record: not {"tweet", "id_str", "full_text"}.isdisjoint(record), Entry, posts)
-    return JsonReader(origin, [format], tables=False).read(json_records(stream, origin.tally))
+    return JsonReader(origin, [format], tables=False).read(stream)
 
 
 def _owner(stream: Stream) -> User:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from locant.posts.formats.contract import Box, Id, JsonFormat, Post, Record, box_around, exact_id, pair
+from locant.posts.formats.post import Box, JsonFormat, Post, Record, box_around, scalar, pair
 
 
 UNSET = msgspec.Raw(b"null")
@@ -33,8 +33,8 @@ class Place(Record):
 
 
 class User(Record):
-    id_str: Id = None
-    id: Id = None
+    id_str: object = None
+    id: object = None
     screen_name: str | None = None
     location: str | None = None
     description: str | None = None
@@ -51,9 +51,9 @@ class Original(Record):
 
 
 class Tweet(Record):
-    id_str: Id = None
-    id: Id = None
-    created_at: str | int | None = None
+    id_str: object = None
+    id: object = None
+    created_at: object = None
     text: str | None = None
     full_text: str | None = None
     extended_tweet: Extended | None = None
@@ -93,11 +93,11 @@ def post_of(tweet: Tweet, user: User) -> Post:
     body = original or tweet
     longer = body.extended_tweet
     post = Post(
-        tweet.id_str or exact_id(tweet.id),
-        user.id_str or exact_id(user.id),
+        scalar(tweet.id_str or tweet.id),
+        scalar(user.id_str or user.id),
         user.screen_name,
         (longer and longer.full_text) or body.full_text or body.text or tweet.full_text or tweet.text,
-        str(tweet.created_at or ""),
+        scalar(tweet.created_at),
         tweet.lang or body.lang,
         user.location,
         user.description,

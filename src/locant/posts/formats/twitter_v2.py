@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from locant.posts.formats.contract import Id, JsonFormat, Post, Record, box_around, exact_id, pair
+from locant.posts.formats.post import Id, JsonFormat, Post, Record, box_around, scalar, pair
 from locant.posts.formats.twitter_v1 import Shape
 
 
@@ -75,8 +75,8 @@ def _post(tweet: Tweet, users: dict[Id, User], tweets: dict[Id, Tweet], places: 
     body = original if original and original.text is not None else tweet
     note = body.note_tweet if body.note_tweet and body.note_tweet.text else body
     post = Post(
-        post_id=exact_id(tweet.id),
-        user_id=exact_id(tweet.author_id or user.id),
+        post_id=scalar(tweet.id),
+        user_id=scalar(tweet.author_id or user.id),
         handle=user.username,
         text=note.text,
         created_at=tweet.created_at,
@@ -121,16 +121,19 @@ def _is_tweet(record: Any) -> bool:
         return False
     if isinstance(author := record.get("author"), dict):
         return ("username" in author or "author_id" in record) and _OF_A_TABLE.isdisjoint(record)
-    return not _OF_V2.isdisjoint(record) and _OF_A_TABLE.isdisjoint(record) and author is None
+    marked = not _OF_V2.isdisjoint(record) or ("author_id" in record and not {"geo", "entities"}.isdisjoint(record))
+    return marked and _OF_A_TABLE.isdisjoint(record) and author is None
 
 
 def _is_page(record: dict[str, Any]) -> bool:
     data = record.get("data")
     first = data[0] if isinstance(data, list) and data else data
-    return _is_tweet(first) or (isinstance(first, dict) and "text" in first and "includes" in record)
+    return _is_tweet(first) or (
+        isinstance(first, dict) and "text" in first and ("includes" in record or "matching_rules" in record)
+    )
 
 
-_OF_V2 = frozenset(["author_id", "referenced_tweets", "edit_history_tweet_ids", "__twarc", "public_metrics"])
+_OF_V2 = frozenset(["referenced_tweets", "edit_history_tweet_ids", "__twarc", "public_metrics", "note_tweet"])
 _OF_A_TABLE = frozenset(
     "lat latitude location user_location description username screen_name handle user user_id date author.id".split()
 )

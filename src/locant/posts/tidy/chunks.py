@@ -69,6 +69,8 @@ class Tidier:
 
     def _tidy(self, raw: Raw, drop_shifted: bool = True) -> pl.DataFrame:
         frame = raw.frame.collect() if isinstance(raw.frame, pl.LazyFrame) else raw.frame
+        if not frame[LINE].is_sorted():  # records that needed mending are packed after their neighbours
+            frame = frame.sort(LINE, maintain_order=True)
         rows = frame.height
         given = {column.name: column for column in frame if column.null_count() < rows}
         columns: dict[str, pl.Series] = {}
@@ -90,6 +92,9 @@ class Tidier:
             return self._tidy(raw._replace(frame=frame.filter(~shifted)), drop_shifted=False)
         self._note_unread(unread, columns, frame[LINE])
         if given.keys() & {"lat", "lon", "box"}:
+            for axis, other in (("lat", "lon"), ("lon", "lat")):
+                if axis in unread and other in columns:
+                    columns[other] = columns[other].set(unread[axis], None)
             columns |= self._located(columns, given, frame[LINE])
         self._rows += rows
         table = [

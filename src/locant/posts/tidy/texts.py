@@ -17,7 +17,7 @@ _DOMAIN = r"(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}"
 _HANDLE = rf"{_NAME}@{_DOMAIN}|[A-Za-z0-9-]+\.{_DOMAIN}|{_NAME}"
 _BEFORE = r"(?:^|[^A-Za-z0-9_/@]|\bRT)"  # what stands before the @ of an e-mail address or a link does not count
 _REPOST = rf"^RT @({_NAME}(?:@{_DOMAIN})?|{_DOMAIN}):(?:\s+|$)"
-_LISTED_HANDLE = r"[A-Za-z0-9_][A-Za-z0-9_.@-]*"
+_LISTED_HANDLE = r"\w[\w.@-]*"
 
 
 def trimmed(cells: pl.Expr) -> pl.Expr:
