@@ -16,7 +16,7 @@ _HIT_BONUS = 2.0  # what landing within 161 km is worth, in units of log distanc
 # A float32's leading bits grow with its logarithm, so they index a table by squared chord without a call to log.
 _SHIFT = 19
 _STEP_KM = arc_km(np.sqrt(((np.arange(2**11 + 2**6, dtype=np.int32) << _SHIFT) + 2 ** (_SHIFT - 1)).view(np.float32)))
-_COST = (np.log(_STEP_KM + _NEAR_KM) + _HIT_BONUS / (1 + (HIT_KM / _STEP_KM) ** 3)).astype(np.float32)
+_COST = (np.log(_STEP_KM + _NEAR_KM) + _HIT_BONUS / (1 + (HIT_KM / (_STEP_KM + 1)) ** 3)).astype(np.float32)
 _RING = np.minimum(np.searchsorted(RINGS_KM, _STEP_KM), len(RINGS_KM) - 1).astype(np.uint8)
 _MAX_SQUARE = np.float32(chord_of(RINGS_KM[-1]) ** 2)
 

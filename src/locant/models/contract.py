@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event
 from typing import Any, ClassVar, Self
 
 import msgspec
@@ -37,6 +38,7 @@ class Run:
     checkpoint: Path | None = None  # a private folder, made by whoever first writes to it
     resume: bool = False
     cities: Path | None = None  # the user's own list of cities
+    interrupted: Event = field(default_factory=Event)  # set when Ctrl-C ended a training early
 
 
 @dataclass

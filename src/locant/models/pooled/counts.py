@@ -1,0 +1,143 @@
+"""Count the distinct training authors that show each piece, at each node of the tree."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from locant.geo.tree import DEPTH, Tree
+from locant.models.evidence.meanings import add_upwards, empty_tally
+from locant.models.evidence.prior import Homes, Prior, prior_of
+from locant.models.evidence.terms import Own, Tally, surprise
+from locant.ragged import row_numbers, starts_of, starts_of_rows, take_rows
+
+_STRENGTHS = np.geomspace(0.03, 3000, 41)
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """Who showed each piece, and where: sorted by piece and author. One author's weights for a piece sum to 1."""
+
+    key: np.ndarray  # by piece, ascending
+    starts: np.ndarray
+    author: np.ndarray
+    leaf: np.ndarray
+    weight: np.ndarray
+
+    @classmethod
+    def of(cls, key: np.ndarray, author: np.ndarray, leaf: np.ndarray) -> Self:
+        """From one row for each time that a subject shows a piece, in order of author."""
+        order = np.argsort(key, kind="stable")
+        key, author, leaf = key[order], author[order], leaf[order]
+        del order
+        new_piece = np.append(True, key[1:] != key[:-1])[: len(key)]
+        repeats = np.diff(np.flatnonzero(new_piece | (author != np.roll(author, 1))), append=len(key))
+        weight = np.repeat((1 / repeats).astype(np.float32), repeats)
+        return cls(key[new_piece], np.append(np.flatnonzero(new_piece), len(key)), author, leaf, weight)
+
+    def own(self, piece: np.ndarray, subject: np.ndarray, author: np.ndarray) -> Own:
+        """What must be left out when these authors use these pieces."""
+        return Own(subject, *_ranges(self.starts, self.author, piece, author), self.leaf, self.weight)
+
+    def tally(self, prior: Prior, bar: tuple[float, float]) -> Tally:
+        """Only the counts that could clear `bar`, with or without one author. That drops most of a common word's."""
+        parts, done, pieces = [], 0, len(self.key)
+        lengths, total = np.zeros(pieces, np.int64), np.zeros(pieces, np.float32)
+        while done < pieces or not parts:
+            part = empty_tally(0, 20 * len(prior.parent))._replace(starts=lengths, total=total)
+            done, used = _tally(part, done, self.starts, self.leaf, self.weight, prior, bar)
+            parts.append([column[:used].copy() for column in part[1:4]])
+        node, seen, seen_above = (np.concatenate(column) for column in zip(*parts, strict=True))
+        return Tally(starts_of(lengths), node, seen, seen_above, total)
+
+
+@dataclass(frozen=True)
+class Residents:
+    """Where each author's subjects are, with weights that sum to 1: the counts behind the prior."""
+
+    starts: np.ndarray
+    leaf: np.ndarray
+    weight: np.ndarray
+
+    @classmethod
+    def of(cls, author: np.ndarray, leaf: np.ndarray, authors: int) -> Self:
+        pairs, repeats = np.unique(author.astype(np.int64) << 32 | leaf, return_counts=True)
+        weight = repeats / np.bincount(author, minlength=authors)[pairs >> 32]
+        return cls(starts_of_rows(pairs >> 32, authors), pairs.astype(np.int32), weight.astype(np.float32))
+
+    def homes(self, author: np.ndarray) -> Homes:
+        starts, items = take_rows(self.starts, author)
+        return Homes(starts, self.leaf[items], self.weight[items])
+
+    def prior(self, tree: Tree) -> Prior:
+        """The strength of the gazetteer's say at each depth is the one that best predicts an author left out."""
+        by_place = np.bincount(self.leaf - tree.first_leaf, self.weight, len(tree.places))
+        authors, strength = tree.totals(by_place), np.ones(DEPTH + 1)
+        author, node = row_numbers(self.starts), self.leaf.astype(np.int64)
+
+        def others(nodes: np.ndarray) -> np.ndarray:
+            _, group = np.unique(author << 32 | nodes, return_inverse=True)
+            return (authors[nodes] - np.bincount(group, self.weight)[group]).clip(0)
+
+        for depth in range(DEPTH, 0, -1):
+            parent = tree.parent[node].astype(np.int64)
+            here, above, guess = others(node), others(parent), tree.users[node] / tree.users[parent]
+            fit = [self.weight @ np.log((here + value * guess) / (above + value)) for value in _STRENGTHS]
+            # Where the authors cannot tell, as when all are in one country, a weak pull decides.
+            strength[depth] = _STRENGTHS[np.argmax(fit - 0.5 * np.log(_STRENGTHS / 3) ** 2)]
+            node = parent
+        return prior_of(tree, by_place, strength)
+
+
+@dataclass(frozen=True)
+class Counts:
+    sightings: Sightings
+    residents: Residents
+    prior: Prior
+    tally: Tally
+    bar: tuple[float, float]
+
+
+@njit(cache=True, nogil=True)
+def _ranges(starts: np.ndarray, authors: np.ndarray, piece: np.ndarray, author: np.ndarray) -> tuple:
+    first, end = np.empty(len(piece), np.int64), np.empty(len(piece), np.int64)
+    for use in range(len(piece)):
+        low, stop = starts[piece[use]], starts[piece[use] + 1]
+        first[use] = end[use] = low + np.searchsorted(authors[low:stop], author[use])
+        while end[use] < stop and authors[end[use]] == author[use]:
+            end[use] += 1
+    return first, end
+
+
+@njit(cache=True, nogil=True)
+def _tally(
+    tally: Tally,
+    piece: int,
+    starts: np.ndarray,
+    leaf: np.ndarray,
+    weight: np.ndarray,
+    prior: Prior,
+    bar: tuple[float, float],
+) -> tuple[int, int]:
+    """Go on from `piece` while there is room. `tally.starts` receives lengths."""
+    sums, listed, used = np.zeros(len(prior.parent)), np.empty(len(prior.parent), np.int32), 0
+    while piece < len(starts) - 1 and used + len(listed) <= len(tally.node):
+        count, first = 0, used
+        for item in range(starts[piece], starts[piece + 1]):
+            count = add_upwards(sums, prior.parent, leaf[item], weight[item], listed, count)
+        least = 0.7 * (bar[0] + bar[1] * np.log(max(sums[0] - 1, 1.0)))
+        if starts[piece + 1] - starts[piece] > 1:
+            listed[:count].sort()
+        for node in listed[:count]:
+            seen, above = sums[node], sums[prior.parent[node]]
+            gain = surprise(seen, above * prior.chance[node])
+            if 1.5 < seen < above * prior.chance[node]:
+                gain = surprise(seen - 1, (above - 1) * prior.chance[node])
+            if gain >= least or sums[0] < 2.5:
+                tally.node[used], tally.seen[used], tally.seen_above[used], used = node, seen, above, used + 1
+        tally.starts[piece], tally.total[piece], piece = used - first, sums[0], piece + 1
+        for node in listed[:count]:
+            sums[node] = 0
+        sums[0] = 0
+    return piece, used

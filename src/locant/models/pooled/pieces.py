@@ -1,0 +1,166 @@
+"""Pieces of evidence that can be counted: words, handles, fields. Each is a key with its kind in the lowest bits."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numba import njit
+
+from locant.posts.subjects import Subjects
+from locant.ragged import starts_of
+from locant.text.keys import BASE, code_points, key_of, scramble
+from locant.text.tokens import HANDLE_TOKEN, LINK_TOKEN, tokenize
+
+# With the kind of evidence that each is reported as.
+KINDS = {
+    "word": "text",
+    "pair": "text",
+    "letters": "text",
+    "description word": "description",
+    "description pair": "description",
+    "location word": "location",
+    "location letters": "location",
+    "location": "location",
+    "timezone": "timezone",
+    "language": "language",
+    "mention": "network",  # counts where those who mention the same handle live
+    "friend": "network",  # counts where the handle's owner lives
+    "self": "network",  # the subject's own handle: counts where those who mention it live
+}
+(WORD, PAIR, LETTERS, BIO_WORD, BIO_PAIR, PLACE_WORD, PLACE_LETTERS, PLACE, ZONE, LANGUAGE, MENTION, FRIEND, SELF) = (
+    range(13)
+)
+KIND_MASK = np.uint64(15)
+
+_LETTERS = 4  # in a run; a character of an unspaced script counts as two
+_WIDE = 0x2E80
+_EDGE = np.uint64(32)
+
+
+class Pieces(NamedTuple):
+    """Subject i shows the distinct pieces from `starts[i]` up to `starts[i + 1]`."""
+
+    starts: np.ndarray
+    key: np.ndarray
+    token: np.ndarray  # where in `tokens` it was first met
+    tokens: pl.Series
+
+    def wording(self, items: np.ndarray) -> pl.Series:
+        kind, token = kind_of(self.key[items]), self.token[items]
+        first, second = self.tokens.gather(token), self.tokens.gather(np.minimum(token + 1, len(self.tokens) - 1))
+        return pl.select(
+            pl.when(np.isin(kind, [PAIR, BIO_PAIR]))
+            .then(first + " " + second)
+            .when(kind >= MENTION)
+            .then("@" + first)
+            .otherwise(first)
+        ).to_series()
+
+
+def kind_of(key: np.ndarray) -> np.ndarray:
+    return (key & KIND_MASK).astype(np.int64)
+
+
+def counted_as(key: np.ndarray) -> np.ndarray:
+    """The piece that showing each of these adds to. One's own handle informs those who mention it, and in reverse."""
+    kind = kind_of(key)
+    swapped = np.where(kind == FRIEND, SELF, np.where(kind == SELF, FRIEND, kind))
+    return key & ~KIND_MASK | swapped.astype(np.uint64)
+
+
+def pieces_of(subjects: Subjects, most_letters: int, pairs: bool) -> Pieces:
+    """Runs of letters are taken from a subject's newest posts only, until there are `most_letters`."""
+    table, posts, count = subjects.table, subjects.posts, len(subjects)
+    own, of_post = np.arange(count), posts["subject"].to_numpy().astype(np.int64)
+    spoken = tokenize(pl.concat([table["location"], table["description"], posts["text"]]))
+    whole = pl.concat([spoken[:count].list.join(" "), table["timezone"], posts["lang"], table["handle"]])
+    # Each group is a list of tokens, with a subject and the kind of its single tokens.
+    groups = pl.concat(
+        [spoken, whole.replace("", None).reshape((-1, 1)).arr.to_list().list.drop_nulls(), posts["mentions"]]
+    )
+    subject = np.concatenate([own, own, of_post, own, own, of_post, own, of_post])
+    sizes = [count, count, len(posts), count, count, len(posts), count, len(posts)]
+    kind = np.repeat([PLACE_WORD, BIO_WORD, WORD, PLACE, ZONE, LANGUAGE, SELF, MENTION], sizes)
+    tokens = groups.explode(empty_as_null=False, keep_nulls=False)
+    characters, token_starts = code_points(tokens)
+    group_starts = starts_of(groups.list.len().fill_null(0).to_numpy())
+    ignored = tokens.is_in([HANDLE_TOKEN, LINK_TOKEN]).to_numpy()
+
+    order = np.argsort(subject, kind="stable")
+    room = 2 * len(tokens) + min(len(characters) + len(tokens), 2 * most_letters * count)
+    starts, key, token = np.zeros(count + 1, np.int64), np.empty(room, np.uint64), np.empty(room, np.int32)
+    _collect(
+        characters, token_starts, ignored, group_starts, order, subject, kind, most_letters, pairs, key, token, starts
+    )
+    return Pieces(*_distinct(starts, key, token), tokens)
+
+
+@njit(cache=True, inline="always")
+def _put(keys: np.ndarray, tokens: np.ndarray, at: int, key: np.uint64, kind: int, token: int) -> int:
+    keys[at], tokens[at] = key & ~KIND_MASK | np.uint64(kind), token
+    return at + 1
+
+
+@njit(cache=True, nogil=True)
+def _collect(
+    characters: np.ndarray,
+    token_starts: np.ndarray,
+    ignored: np.ndarray,
+    group_starts: np.ndarray,
+    order: np.ndarray,
+    subject: np.ndarray,
+    kind_of_group: np.ndarray,
+    most_letters: int,
+    pairs: bool,
+    keys: np.ndarray,
+    tokens: np.ndarray,
+    starts: np.ndarray,
+) -> None:
+    at, current, letters = 0, -1, 0
+    for group in order:
+        if subject[group] != current:
+            current, letters = subject[group], most_letters
+        kind, previous = kind_of_group[group], np.uint64(0)
+        for token in range(group_starts[group], group_starts[group + 1]):
+            if ignored[token]:
+                previous = np.uint64(0)
+                continue
+            first, end = token_starts[token], token_starts[token + 1]
+            key = key_of(characters, first, end)
+            at = _put(keys, tokens, at, key, kind, token)
+            if kind == MENTION:
+                at = _put(keys, tokens, at, key, FRIEND, token)
+            if pairs and previous and kind in (WORD, BIO_WORD):
+                at = _put(keys, tokens, at, scramble(previous * BASE + key), kind + 1, token - 1)
+            previous = key
+            if kind not in (WORD, PLACE_WORD):
+                continue
+            # The token stands between two edges, so that its beginning and ending are pieces too.
+            for start in range(first - 1, end):
+                run, width, position = np.uint64(1), 0, start
+                while width < _LETTERS and position <= end:
+                    character = np.uint64(characters[position]) if first <= position < end else _EDGE
+                    run, width, position = run * BASE + character, width + 1 + (character >= _WIDE), position + 1
+                if width < _LETTERS or letters == 0:
+                    break
+                at = _put(keys, tokens, at, scramble(run), LETTERS if kind == WORD else PLACE_LETTERS, token)
+                letters -= 1
+        starts[current + 1] = at
+
+
+@njit(cache=True, nogil=True)
+def _distinct(starts: np.ndarray, keys: np.ndarray, tokens: np.ndarray) -> tuple:
+    """Keep each subject's first of every key, in place."""
+    size = 2
+    while size < 2 * np.diff(starts).max():
+        size *= 2
+    slots, kept, at = np.full(size, -1), np.zeros_like(starts), 0
+    for subject in range(len(starts) - 1):
+        for item in range(starts[subject], starts[subject + 1]):
+            slot = np.int64(scramble(keys[item]) >> np.uint64(1)) & (size - 1)
+            while slots[slot] >= kept[subject] and keys[slots[slot]] != keys[item]:
+                slot = (slot + 1) & (size - 1)
+            if slots[slot] < kept[subject]:
+                slots[slot], keys[at], tokens[at], at = at, keys[item], tokens[item], at + 1
+        kept[subject + 1] = at
+    return kept, keys[:at], tokens[:at]

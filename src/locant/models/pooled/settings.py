@@ -1,0 +1,28 @@
+"""The settings of `pooled`."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from locant.models.contract import Settings
+
+Count = Annotated[int, Meta(ge=1)]
+
+
+class PooledSettings(Settings, frozen=True, kw_only=True):
+    epochs: Count = 8
+    patience: Count = 8
+    steps: Count = 100  # in an epoch, at most
+    batch_pieces: Count = 30_000  # in a step
+    learning_rate: Annotated[float, Meta(gt=0)] = 0.01
+    weight_decay: Annotated[float, Meta(ge=0)] = 0.1
+    letters: Annotated[int, Meta(ge=0, le=10_000)] = 300  # runs of four letters taken from a subject
+    pairs: bool = True  # whether neighbouring words are a piece
+    # How surprising a count must be to matter, for each e-fold of its piece's authors.
+    surprise: Annotated[float, Meta(ge=0)] = 0.4
+    # The prior probability that a subject is not from where the training authors are, but from anywhere.
+    strangers: Annotated[float, Meta(ge=0, lt=1)] = 0.01
+    unlabelled: bool = True  # whether to count authors with no geotag whose profile gives a clear place
+
+
+PRESETS = {"fast": {"epochs": 2, "steps": 60, "batch_pieces": 4000, "letters": 0, "pairs": False, "surprise": 1.0}}

@@ -1,0 +1,106 @@
+"""The three small networks of `pooled`. They read how evidence is shaped, never what it says.
+
+Each is a function of a dictionary of weights that uses only operators, so torch trains it and numpy runs it.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from locant.geo.tree import DEPTH
+from locant.models.evidence.named import FEATURES, FIELDS, Named
+from locant.models.evidence.terms import BREADTH, DIALS, GAIN, NOISE, PEAK, Terms
+from locant.models.pooled.pieces import KINDS
+from locant.ragged import row_numbers
+
+Weights = Mapping[str, Any]
+
+# Named evidence comes after the counted kinds.
+SOURCES = len(KINDS) + len(FIELDS)
+_PIECE_INPUTS = len(KINDS) + 3 + 4 * DEPTH
+_NAME_INPUTS = len(FIELDS) + len(FEATURES) + 2 * DEPTH + 1
+LAYERS = {
+    "piece": (_PIECE_INPUTS, 48, 32, DEPTH * DIALS),
+    "name": (_NAME_INPUTS, 32, DEPTH * DIALS),
+    "gate": (2 * SOURCES + DEPTH, 24, SOURCES),
+}
+_PIECE_START = np.log(np.array([0.25, 2.0, 0.1, 1.0], np.float32))  # the dials of an untrained piece
+_REACH = 8.0  # no network moves the logarithm of a dial further
+
+
+def run(weights: Weights, name: str, values: Any) -> Any:
+    for layer in range(len(LAYERS[name]) - 1):
+        values = (values.clip(min=0) if layer else values) @ weights[f"{name}_{layer}"] + weights[
+            f"{name}_{layer}_bias"
+        ]
+    return values / (1 + abs(values) / _REACH)
+
+
+def piece_dials(weights: Weights, inputs: Any) -> Any:
+    return run(weights, "piece", inputs).reshape(-1, DEPTH, DIALS) + weights["piece_start"]
+
+
+def name_corrections(weights: Weights, inputs: Any) -> Any:
+    """What to add to the built-in model's log dials."""
+    return run(weights, "name", inputs).reshape(-1, DEPTH, DIALS)
+
+
+def gates(weights: Weights, context: Any) -> Any:
+    """Shape (subjects, levels, sources): log factors on exponents. They keep like evidence from counting twice."""
+    return run(weights, "gate", context) - weights["damping"] * context[:, :, :SOURCES]
+
+
+def initial_weights(random: np.random.Generator) -> dict[str, np.ndarray]:
+    """Each network starts with an output of zero."""
+    weights = {"piece_start": np.tile(_PIECE_START, (DEPTH, 1))}
+    weights["damping"] = np.tile(np.where(np.arange(SOURCES) < len(KINDS), 0.5, 0), (DEPTH, 1))
+    for name, sizes in LAYERS.items():
+        for layer, shape in enumerate(zip(sizes, sizes[1:], strict=False)):
+            weights[f"{name}_{layer}"] = random.normal(0, shape[0] ** -0.5, shape) * (layer < len(sizes) - 2)
+            weights[f"{name}_{layer}_bias"] = np.zeros(shape[1])
+    return {name: array.astype(np.float32) for name, array in weights.items()}
+
+
+def piece_inputs(kind: np.ndarray, terms: Terms) -> np.ndarray:
+    inputs = np.zeros((len(kind), _PIECE_INPUTS), np.float32)
+    inputs[np.arange(len(kind)), kind] = 1
+    total, gain, peak = terms.total.clip(0.5)[:, None], terms.shape[:, :, GAIN], terms.shape[:, :, PEAK]
+    counts = [np.log(total) / 3, 1 / total, 1 / np.sqrt(total)]
+    np.concatenate(
+        [*counts, np.log1p(gain), np.log1p(gain * total) / 2, peak, np.log1p(terms.shape[:, :, BREADTH])],
+        axis=1,
+        out=inputs[:, len(KINDS) :],
+    )
+    return inputs
+
+
+def name_inputs(named: Named, builtin_dials: np.ndarray) -> np.ndarray:
+    shape = named.terms.shape[named.row]
+    field = np.eye(len(FIELDS), dtype=np.float32)[named.field]
+    return np.hstack(
+        [field, named.features, np.log1p(shape[:, :, GAIN]), shape[:, :, PEAK], builtin_dials[:, :1, NOISE] / 4]
+    )
+
+
+def piece_strength(terms: Terms) -> np.ndarray:
+    """Shape (rows, levels): roughly how much each piece has to say."""
+    total = terms.total.clip(0)[:, None]
+    return terms.shape[:, :, GAIN] * total / (total + 3)
+
+
+def context_of(
+    named: Named, builtin_dials: np.ndarray, starts: np.ndarray, kind: np.ndarray, strength: np.ndarray
+) -> np.ndarray:
+    """Shape (subjects, levels, inputs): how much each source has to say at that level, and at all levels."""
+    subjects = len(starts) - 1
+    trust = 1 / (1 + np.exp(builtin_dials[:, :, NOISE].clip(max=30)))
+    strength = np.vstack([strength, named.terms.shape[named.row, :, GAIN] * trust])
+    cell = np.concatenate(
+        [row_numbers(starts) * SOURCES + kind, row_numbers(named.starts) * SOURCES + len(KINDS) + named.field]
+    )
+    sums = np.stack([np.bincount(cell, strength[:, level], subjects * SOURCES) for level in range(DEPTH)])
+    sums = sums.reshape(DEPTH, subjects, SOURCES).transpose(1, 0, 2).astype(np.float32)
+    overall = np.broadcast_to(np.log1p(sums.sum(axis=1, keepdims=True)) / 2, sums.shape)
+    levels = np.broadcast_to(np.eye(DEPTH, dtype=np.float32), (subjects, DEPTH, DEPTH))
+    return np.concatenate([np.log1p(sums), overall, levels], axis=2)
