@@ -15,8 +15,9 @@ from locant.ragged import starts_of
 # A node with less probability than this, by depth, is one site of the belief rather than many.
 _OPENED = np.array([0, 2e-4, 1e-3, 2e-3, 3e-3, 5e-3, 1e-2, np.inf])
 _NEGLIGIBLE = 2e-6
-_MOST_SCORE = 80.0  # keeps the product along a path inside float64
-_SCORE, _CHANCE, _TOUCHED, _INNER, _MASS, _TARGET = range(6)
+_ROUNDING = 1e-13
+# What is kept of each touched node. The mean lift of the places under it is INNER * exp(SCALE).
+_SCORE, _CHANCE, _TOUCHED, _INNER, _SCALE, _MASS, _TARGET = range(7)
 
 
 class Scores(NamedTuple):
@@ -36,7 +37,7 @@ class _Work(NamedTuple):
 
 def _work_for(prior: Prior) -> _Work:
     nodes = len(prior.parent)
-    return _Work(np.zeros(nodes, np.int32), np.empty(nodes + 1, np.int32), np.empty((nodes + 1, 6)), np.zeros(nodes))
+    return _Work(np.zeros(nodes, np.int32), np.empty(nodes + 1, np.int32), np.empty((nodes + 1, 7)), np.zeros(nodes))
 
 
 def no_scores(subjects: int) -> Scores:
@@ -56,8 +57,8 @@ def spread_out(prior: Prior, named: Scores, counted: Scores, homes: Homes, mass:
     return Scores(starts_of(lengths), np.concatenate(nodes), np.concatenate(weights))
 
 
-def likelihoods(prior: Prior, scores: Scores, homes: Homes) -> np.ndarray:
-    """How likely each subject's evidence is among people who are spread as `prior` says, up to a factor of its own."""
+def log_likelihoods(prior: Prior, scores: Scores, homes: Homes) -> np.ndarray:
+    """How likely each subject's evidence is among people who are spread as `prior` says, up to a constant of its own."""
     return _likelihoods(prior, scores, no_scores(len(scores.starts) - 1), homes, _work_for(prior))
 
 
@@ -84,6 +85,18 @@ def _touch(prior: Prior, work: _Work, node: int, count: int) -> int:
     return count + missing
 
 
+@njit(cache=True, inline="always")
+def _add(figures: np.ndarray, row: int, amount: float, scale: float) -> None:
+    """Add `amount * exp(scale)` to a node's lift. Long timelines give scores whose exponential no float holds."""
+    if figures[row, _INNER] == 0:
+        figures[row, _INNER], figures[row, _SCALE] = amount, scale
+    elif scale > figures[row, _SCALE]:
+        figures[row, _INNER] = figures[row, _INNER] * np.exp(figures[row, _SCALE] - scale) + amount
+        figures[row, _SCALE] = scale
+    else:
+        figures[row, _INNER] += amount * np.exp(scale - figures[row, _SCALE])
+
+
 @njit(cache=True, nogil=True)
 def _infer(prior: Prior, named: Scores, counted: Scores, homes: Homes, work: _Work, subject: int, leaf: int) -> int:
     """Fill in the mass of every node that the subject's scores, or `leaf`, touch. Returns how many there are."""
@@ -98,18 +111,19 @@ def _infer(prior: Prior, named: Scores, counted: Scores, homes: Homes, work: _Wo
     count = _touch(prior, work, leaf, count)
 
     for row in range(count, 0, -1):
-        figures[row, _INNER] += max(1 - figures[row, _TOUCHED], 1e-300)
+        if 1 - figures[row, _TOUCHED] > _ROUNDING:
+            _add(figures, row, 1 - figures[row, _TOUCHED], 0.0)
         if row > 1:
             above = work.slot[prior.parent[work.node[row]]]
             chance = chance_without(prior, work.own, work.node[row])
-            lift = np.exp(min(max(figures[row, _SCORE], -_MOST_SCORE), _MOST_SCORE))
-            figures[row, _CHANCE] = chance * lift * figures[row, _INNER]
             figures[above, _TOUCHED] += chance
-            figures[above, _INNER] += figures[row, _CHANCE]
+            figures[row, _CHANCE] = chance * figures[row, _INNER]
+            _add(figures, above, figures[row, _CHANCE], figures[row, _SCORE] + figures[row, _SCALE])
     figures[1, _MASS] = 1
     for row in range(2, count + 1):
         above = work.slot[prior.parent[work.node[row]]]
-        figures[row, _CHANCE] /= figures[above, _INNER]
+        lift = np.exp(figures[row, _SCORE] + figures[row, _SCALE] - figures[above, _SCALE])
+        figures[row, _CHANCE] *= lift / figures[above, _INNER]
         figures[row, _MASS] = figures[above, _MASS] * figures[row, _CHANCE]
     return count
 
@@ -126,7 +140,7 @@ def _likelihoods(prior: Prior, named: Scores, counted: Scores, homes: Homes, wor
     found = np.empty(len(named.starts) - 1)
     for subject in range(len(found)):
         count = _infer(prior, named, counted, homes, work, subject, np.int64(0))
-        found[subject] = work.figures[1, _INNER]
+        found[subject] = np.log(work.figures[1, _INNER]) + work.figures[1, _SCALE] + work.figures[1, _SCORE]
         _wipe(prior, homes, work, subject, count)
     return found
 
@@ -156,7 +170,9 @@ def _spread_out(
         while pending:
             pending -= 1
             node, mass = waiting[pending], waiting_mass[pending]
-            untouched = mass / work.figures[work.slot[node], _INNER] if work.slot[node] else mass
+            untouched, row = mass, work.slot[node]
+            if row:
+                untouched *= np.exp(min(-work.figures[row, _SCALE], 0.0)) / work.figures[row, _INNER]
             for child in range(prior.children[node], prior.children[node + 1]):
                 row = work.slot[child]
                 share = work.figures[row, _MASS] if row else untouched * chance_without(prior, work.own, child)

@@ -16,7 +16,7 @@ from locant.models.builtin.model import Builtin
 from locant.models.contract import Run, State
 from locant.models.evidence.judgement import EVIDENCE, Judgement, Weighed, weigh_named
 from locant.models.evidence.named import Named
-from locant.models.evidence.posterior import Scores, likelihoods, no_scores, spread_out
+from locant.models.evidence.posterior import Scores, log_likelihoods, no_scores, spread_out
 from locant.models.evidence.prior import Homes, no_homes, prior_of, sites_of
 from locant.models.evidence.terms import EXPONENT
 from locant.models.pooled import weighing
@@ -124,8 +124,8 @@ class Pooled(Builtin):
 
     def _strangeness(self, plain: Scores, homes: Homes) -> np.ndarray:
         """How much likelier the built-in model finds the evidence in the whole world than among the training authors."""
-        anywhere = likelihoods(self.gazetteer.prior, plain, no_homes(len(plain.starts) - 1))
-        return anywhere / likelihoods(self.prior, plain, homes)
+        anywhere = log_likelihoods(self.gazetteer.prior, plain, no_homes(len(plain.starts) - 1))
+        return np.exp(np.minimum(anywhere - log_likelihoods(self.prior, plain, homes), 50))
 
     def _make_sites(self) -> Sites:
         tree = self.gazetteer.tree
