@@ -112,9 +112,9 @@ def inspect(source: Source, *, reading: Reading = DEFAULTS) -> Summary:
         notices=tally.notices,
         duplicates=tally.duplicates,
         skipped=tally.skips(),
-        warnings=[line for line in tally.warnings() if not line.endswith("earlier post ids.")],
+        warnings=tally.warnings(),
         advice=_advice(counts, archive.posts),
-        **{name: count for name, count in counts.items() if name not in _FIELDS},  # type: ignore[arg-type]
+        **{name: count for name, count in counts.items() if name not in _FIELDS},
     )
 
 

@@ -1,7 +1,9 @@
 """Frames from Python's own values, which may be of any type, and of several in one column."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -9,6 +11,7 @@ import msgspec
 import polars as pl
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_encode = msgspec.json.Encoder(enc_hook=str).encode
 _SIMPLE = {str: pl.String, bool: pl.Boolean, float: pl.Float64, int: pl.Int64}
 
 
@@ -30,9 +33,9 @@ def flattened(row: Mapping[Any, Any], prefix: str = "", depth: int = 4) -> dict[
 
 def frame_of_rows(rows: Iterable[Mapping[Any, Any]], also: Iterable[str] = ()) -> pl.DataFrame:
     """One column for each field that any row has, and for each name in `also`."""
-    flat = [flattened(row) for row in rows]
+    flat = [flattened(row) if dict in map(type, row.values()) else row for row in rows]
     names = dict.fromkeys(chain(chain.from_iterable(flat), also)) or ["text"]
-    return frame_of_values({name: [row.get(name) for row in flat] for name in names})
+    return frame_of_values({str(name): [row.get(name) for row in flat] for name in names})
 
 
 def frame_of_values(columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
@@ -42,23 +45,26 @@ def frame_of_values(columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
 
 def _column(name: str, values: Sequence[Any]) -> pl.Series:
     types = set(map(type, values)) - {type(None)}
+    if not types:
+        return pl.Series(name, dtype=pl.String).clear(len(values))
     if len(types) == 1 and (dtype := _SIMPLE.get(types.pop())):
-        try:
+        with suppress(TypeError, OverflowError, UnicodeError):
             return pl.Series(name, values, dtype)
-        except (TypeError, OverflowError, UnicodeError):
-            pass
     return pl.Series(name, [as_text(value) for value in values], pl.String)
 
 
 def as_text(value: Any) -> str | None:
     if isinstance(value, str):
         return without_surrogates(value)
+    if isinstance(value, (list, tuple, dict, bool)):
+        try:
+            return _encode(value).decode()
+        except UnicodeError:
+            return without_surrogates(json.dumps(value, ensure_ascii=False, default=str))
     if hasattr(value, "tolist"):
-        value = value.tolist()
+        return as_text(value.tolist())
     if value is None or (isinstance(value, float) and value != value):
         return None
-    if isinstance(value, list | tuple | dict | bool):
-        return msgspec.json.encode(value, enc_hook=str).decode()
     return str(value)
 
 

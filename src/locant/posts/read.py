@@ -10,7 +10,8 @@ from locant.posts.files.frames import read_frame
 from locant.posts.files.lines import check_encoding
 from locant.posts.files.origin import Origin, suggestion
 from locant.posts.files.recognise import read_rows, read_stream
-from locant.posts.files.streams import streams
+from locant.posts.files.unpacking import streams
+from locant.posts.formats.columns import key
 from locant.posts.formats.contract import CHUNK_POSTS, LINE, Raw
 from locant.posts.formats.known import CONTAINERS, FORMATS
 from locant.posts.options import DEFAULTS, Reading
@@ -52,6 +53,11 @@ def read_chunks(source: Source, reading: Reading = DEFAULTS, tally: Tally | None
     for name in reading.keep:
         if name not in offered:
             raise LocantError(f"The input has no column {name!r} to keep. {suggestion(name, sorted(offered))}")
+    for field, name in reading.columns.items():
+        if name and key(name) not in map(key, offered):
+            raise LocantError(
+                f"The input has no column {name!r} to read {field} from. {suggestion(name, sorted(offered))}"
+            )
     if tally is None:
         notes.report()
 

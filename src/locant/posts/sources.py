@@ -11,6 +11,7 @@ import polars as pl
 
 from locant.errors import LocantError
 from locant.posts.cells import frame_of_values
+from locant.posts.tally import printable
 from locant.progress import log
 
 
@@ -42,7 +43,9 @@ class File(NamedTuple):
 def resolve(source: Source) -> list[File | pl.DataFrame | Sequence[Mapping[str, Any]]]:
     """Turn any source into files, frames and lists of rows, in order."""
     if isinstance(source, pl.Series) or (hasattr(source, "tolist") and not hasattr(source, "columns")):
-        source = list(source)  # type: ignore[arg-type]
+        source = list(source)  # type: ignore[arg-type, assignment]
+    if isinstance(source, Mapping) and source and all(isinstance(cells, list) for cells in source.values()):
+        raise LocantError("Cannot read a dict of columns. Make a frame of it, as in polars.DataFrame(columns).")
     items: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     if not items:
         raise LocantError("No input was given. Name a file, or pass a table or a list of posts.")
@@ -57,7 +60,7 @@ def input_files(source: Source) -> list[Path]:
     """The files on disk that `source` reads."""
     items: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     names = [item for item in items if isinstance(item, str | os.PathLike)]
-    if all(isinstance(name, str) for name in names) and not any(map(_exists, names)):
+    if all(isinstance(name, str) for name in names) and not any(_exists(str(name)) for name in names):
         return []
     return [file.path for name in names for file in _files(Path(name)) if file.path != STDIN]
 
@@ -87,7 +90,9 @@ def _resolve_one(item: Any) -> Iterator[File | pl.DataFrame]:
     elif isinstance(item, PandasFrame):
         yield _from_pandas(item)
     else:
-        raise LocantError(f"Cannot read a {type(item).__name__}. Pass paths, a frame, or a list of rows or of texts.")
+        raise LocantError(
+            f"Cannot read {type(item).__name__} objects. Pass paths, a frame, or a list of rows or of texts."
+        )
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
@@ -112,7 +117,7 @@ def _files(path: Path) -> list[File]:
     if matches := sorted(glob.glob(str(path), recursive=True)):  # noqa: PTH207
         return list(dict.fromkeys(file for match in matches for file in _files(Path(match))))
     hint = " To give a post's text in Python, put it in a list." if " " in path.name and not path.suffix else ""
-    raise LocantError(f"{str(path)[:300]}: no such file or folder. Check the name.{hint}")
+    raise LocantError(f"{printable(str(path)[:300])}: no such file or folder. Check the name.{hint}")
 
 
 def _exists(name: str) -> bool:

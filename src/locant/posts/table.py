@@ -4,20 +4,20 @@ import polars as pl
 
 SCHEMA = pl.Schema(
     {
-        "post_id": pl.String,
-        "user_id": pl.String,
-        "handle": pl.String,
-        "text": pl.String,
+        "post_id": pl.String(),
+        "user_id": pl.String(),
+        "handle": pl.String(),
+        "text": pl.String(),
         "created_at": pl.Datetime("us", "UTC"),
-        "lang": pl.String,
-        "location": pl.String,
-        "description": pl.String,
-        "timezone": pl.String,
-        "lat": pl.Float64,
-        "lon": pl.Float64,
-        "is_repost": pl.Boolean,
+        "lang": pl.String(),
+        "location": pl.String(),
+        "description": pl.String(),
+        "timezone": pl.String(),
+        "lat": pl.Float64(),
+        "lon": pl.Float64(),
+        "is_repost": pl.Boolean(),
         "mentions": pl.List(pl.String),
-        "geotag": pl.String,  # "point", or "box" for the centre of a place's box
+        "geotag": pl.String(),  # "point", or "box" for the centre of a place's box
     }
 )
 

@@ -48,7 +48,7 @@ class Tally:
         return {reason: problem.count for reason, problem in self.skipped.items()}
 
     def warnings(self) -> list[str]:
-        lines = [
+        return [
             f"{verb} {counted(problem.count, noun)}: {reason} ({_places(problem)})."
             for verb, noun, problems in (
                 ("Skipped", "file", self.unread),
@@ -57,11 +57,14 @@ class Tally:
             )
             for reason, problem in problems.items()
         ]
-        return lines + [f"Skipped {counted(self.duplicates, 'duplicate')} of earlier post ids."] * bool(self.duplicates)
 
     def report(self) -> None:
         for line in self.warnings():
             log.warning("%s", printable(line))
+        if self.duplicates:
+            # Two tables that each number their rows from 1 look like duplicates of one another.
+            hint = " If the ids are only row numbers, add --column post_id= to ignore them." * ("table" in self.formats)
+            log.warning("Skipped %s of earlier post ids.%s", counted(self.duplicates, "duplicate"), hint)
         if self.notices:
             log.info("Skipped %s (deletions, limits and the like).", counted(self.notices, "notice"))
 

@@ -60,6 +60,6 @@ def decode_range(path: Path, start: int, end: int, record: type[Record], posts: 
 def serve() -> None:
     """Answer calls of `decode_range` from the parent process, until it closes the pipe."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         pickle.dump(decode_range(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
         sys.stdout.flush()

@@ -29,7 +29,7 @@ def read_delimited(stream: Stream, origin: Origin) -> Iterator[Raw]:
     if not score:
         raise refuse_headless(max(readings.values(), key=lambda rows: sum(map(len, rows[:5]))), origin)
     grid = Grid(readings[mark][position], origin)
-    splitter = _Splitter(mark, grid, origin, spaced=f"{mark} " in top[position])
+    splitter = _Splitter(mark, grid, origin, header=top[position])
     yield from grid.read(splitter.rows(chain([top[position + 1 :]], runs), position + 2))
 
 
@@ -41,8 +41,10 @@ def _loosely(line: str, mark: str, **dialect: Any) -> Row:
 
 
 class _Splitter:
-    def __init__(self, mark: str, grid: Grid, origin: Origin, spaced: bool) -> None:
-        self._mark, self._grid, self._origin, self._spaced = mark, grid, origin, spaced
+    def __init__(self, mark: str, grid: Grid, origin: Origin, header: str) -> None:
+        self._mark, self._grid, self._origin = mark, grid, origin
+        self._spaced = f"{mark} " in header
+        self._quotes_all_text = header.startswith('"')
 
     def rows(self, runs: Iterator[list[str]], number: int) -> Iterator[tuple[int, Row]]:
         """Yield each row with the number of its first line. `number` is that of the first line in `runs`."""
@@ -62,6 +64,9 @@ class _Splitter:
                             row, lines[start:end]
                         ):
                             break
+                        # R quotes all text, and so sets the NA that means "absent" apart from the word.
+                        if self._quotes_all_text and "NA" in row and '"NA"' not in "".join(lines[start:end]):
+                            row = ["" if cell == "NA" else cell for cell in row]
                         yield number + start, row
                         start = end
                 except csv.Error as error:

@@ -16,11 +16,11 @@ from locant.posts.formats.post import JsonFormat, Post
 from locant.posts.table import SCHEMA
 
 _ENVELOPES = 4  # how many may lie one inside another
-_NOTICES = frozenset(
-    "delete limit scrub_geo status_withheld user_withheld disconnect warning event friends direct_message "
-    "error errors info warn meta connection_issue user_protect user_unprotect user_suspend user_unsuspend "
-    "user_delete user_undelete drop undrop".split()
-)
+_NOTICES = {
+    *("delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "event", "friends"),
+    *("direct_message", "error", "errors", "info", "warn", "meta", "connection_issue", "drop", "undrop"),
+    *("user_protect", "user_unprotect", "user_suspend", "user_unsuspend", "user_delete", "user_undelete"),
+}
 _NOT_A_POST = "JSON that is neither a post nor a profile (if it is, name its field, as in --column text=body)"
 
 
@@ -45,6 +45,15 @@ class Examiner:
         self._flat_keys: tuple[str, ...] = ()
 
     def examine(self, record: bytes, line: int) -> None:
+        if self._flat_keys:
+            # Rows mostly repeat the fields of the row before, and then there is nothing to find out.
+            try:
+                row = msgspec.json.decode(record)
+            except (ValueError, RecursionError):
+                row = None
+            if type(row) is dict and tuple(row) == self._flat_keys:
+                self.rows.append((line, row))
+                return
         if record.isspace() or (len(record) < 12 and record.strip().isdigit()):
             return  # a keep-alive, or the length that a stream opened with delimited=length sends before each record
         values, reason = [], None
@@ -58,7 +67,7 @@ class Examiner:
         except RecursionError:
             reason = TOO_DEEP
         for value in values:
-            if not self._take(value, line):
+            if not self._take(value, line) and not reason:
                 self._tally.skip(_NOT_A_POST, self._origin.at(line))
         if reason:
             self._tally.skip(reason, self._origin.at(line))
@@ -72,10 +81,6 @@ class Examiner:
             return missed < len(value)
         if not isinstance(value, dict):
             return False
-        flat = dict not in map(type, value.values())
-        if flat and self._flat_keys and tuple(value) == self._flat_keys:
-            self.rows.append((line, value))
-            return True
         if format := self._format_of(value):
             self._convert(format, value, line)
             return True
@@ -86,7 +91,7 @@ class Examiner:
         is_notice = not _NOTICES.isdisjoint(value) and "text" not in value
         if self._tables and not (is_notice and len(value) < 4) and self._is_row(row := flattened(value)):
             self.rows.append((line, row))
-            self._flat_keys = tuple(value) if flat else ()
+            self._flat_keys = tuple(value) if dict not in map(type, value.values()) else ()
             return True
         if depth < _ENVELOPES and any([self._take(part, line, depth + 1) for part in self._wrapped(value)]):  # noqa: C419
             return True

@@ -1,6 +1,7 @@
 """Rows of cells under a header, as delimited text and workbooks hold them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import polars as pl
 
@@ -21,14 +22,21 @@ Row = Sequence[str]
 
 def find_header(rows: Sequence[Row], reading: Reading) -> tuple[int, int]:
     """How many fields the likeliest header among `rows` names, and its position."""
-    best, position, fullest = 0, 0, 0
-    for number, row in enumerate(rows):
-        score, filled = score_header(row, reading), _filled(row)
+    scores, fullest = [], 0
+    for row in rows:
+        score = score_header(row, reading)
         # One cell that says "post" or "content" is only a value, if it stands under rows as full as its own.
-        if score > best and (score > 1 or filled > fullest or len(row) == fullest == 1):
-            best, position = score, number
-        fullest = max(fullest, filled)
-    return best, position
+        scores.append(score if score > 1 or _filled(row) > fullest or len(row) == fullest == 1 else 0)
+        fullest = max(fullest, _filled(row))
+    if not any(scores):
+        return 0, 0
+    best = scores.index(max(scores))
+    # A lesser header with rows of its own is no title: a richer export was appended to its file.
+    for number, (row, below) in enumerate(pairwise(rows[:best])):
+        named = scores[number] > 1 or (scores[number] and set(row) <= set(rows[best]))
+        if named and len(below) == len(row) and _filled(below):
+            return scores[best], number
+    return scores[best], best
 
 
 def refuse_headless(rows: Sequence[Row], origin: Origin) -> Exception:
@@ -78,15 +86,15 @@ class Grid:
             return False
         if self.width == 1:
             return list(row) == self._header
-        shared = len({key(cell) for cell in row} & {key(name) for name in self._names})
-        return shared >= min(2, len(self._names)) and (
-            list(row) == self._header or score_header(row, self._origin.reading) >= max(2, min(3, _filled(row)))
-        )
+        if list(map(key, row)) == list(map(key, self._header)):
+            return True
+        return score_header(row, self._origin.reading) >= max(2, min(3, _filled(row)))
 
     def _adopt(self, header: Row) -> None:
         self._header = list(header)
         self._layout = Layout(header, self._origin)
-        self._names = {spelling for name in header if name.strip() for spelling in (name, name.lower(), name.upper())}
+        named = [form for name in header if name.strip() for form in (name, name.replace("_", " "))]
+        self._names = {spelling for name in named for spelling in (name, name.lower(), name.upper(), name.title())}
         self.width = max(number for number, name in enumerate(header, 1) if name.strip())
         self._chunk_rows = min(CHUNK_POSTS, 1 + _CHUNK_CELLS // len(header))
         self._lines: list[int] = []

@@ -43,7 +43,9 @@ def as_utf8(stream: Stream, encoding: str) -> Stream:
 
     if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
         stream = stream.through(recoded)
-    elif stream.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    elif stream.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or re.match(
+        rb"\0?([^\0]\0){4}", stream.head
+    ):
         raise wrong_encoding(stream.name)
     stream.head = stream.head.removeprefix(codecs.BOM_UTF8)
     if re.match(rb"[^\r\n]*\r+[^\r\n]", stream.head):
@@ -79,7 +81,8 @@ def byte_lines(stream: Stream, tally: Tally) -> Iterator[tuple[int, list[bytes]]
 
 def text_lines(stream: Stream, tally: Tally) -> Iterator[tuple[int, list[str]]]:
     """The same as text, without NUL, in longer runs."""
-    first, held, size = 1, [], 0
+    held: list[str] = []
+    first, size = 1, 0
     for number, lines in byte_lines(stream, tally):
         block = b"".join(lines)
         try:

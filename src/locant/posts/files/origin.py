@@ -23,7 +23,7 @@ class Origin:
         return f"{self.name}, {self.unit} {line}"
 
     def offer(self, names: Iterable[str]) -> None:
-        wanted = self.reading.keep
+        wanted = (*self.reading.keep, *self.reading.columns.values())
         self.offered.update(names if len(self.offered) < _NAMES_HELD else (name for name in names if name in wanted))
 
 

@@ -1,10 +1,9 @@
 """Which reader a stream goes to."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
-
-import msgspec
 
 from locant.posts.cells import as_text, frame_of_rows
 from locant.posts.files.delimited import read_delimited
@@ -13,12 +12,14 @@ from locant.posts.files.json_posts import JsonReader
 from locant.posts.files.json_records import is_json
 from locant.posts.files.lines import as_utf8
 from locant.posts.files.origin import Origin
-from locant.posts.files.streams import Stream, is_workbook
+from locant.posts.files.streams import Stream
+from locant.posts.files.unpacking import is_workbook
 from locant.posts.formats.contract import FileFormat, Raw, TableFormat
-from locant.posts.formats.post import JsonFormat
 from locant.posts.formats.known import FORMATS
+from locant.posts.formats.post import JsonFormat
 from locant.posts.options import Reading
 
+_RUN = 200
 _CUT = "the file is cut off or damaged; the records before that point were read"
 
 
@@ -42,9 +43,15 @@ def read_stream(stream: Stream, origin: Origin) -> Iterator[Raw]:
 def read_rows(rows: Sequence[Mapping[str, Any]], origin: Origin) -> Iterator[Raw]:
     """Read dicts, which are rows of a table unless they are a platform's own records."""
     formats = _json_formats(origin.reading)
-    if any(format.recognises(dict(rows[0])) for format in formats):
-        records = [msgspec.json.encode(row, enc_hook=as_text) for row in rows]
-        return JsonReader(origin, formats, tables=True).read_runs([(1, records)])
+    if any(format.recognises(dict(row)) for row in rows[:20] for format in formats):
+        runs = (
+            (
+                start + 1,
+                [json.dumps(row, default=as_text, skipkeys=True).encode() for row in rows[start : start + _RUN]],
+            )
+            for start in range(0, len(rows), _RUN)
+        )
+        return JsonReader(origin, formats, tables=True).read_runs(runs)
     return read_frame(frame_of_rows(rows), origin)
 
 

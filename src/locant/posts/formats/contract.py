@@ -1,8 +1,8 @@
-"""What formats other than JSON supply. A format says where the fields are; `locant.posts.tidy` does all the cleaning."""
+"""What formats other than JSON supply. A format says where the fields are, and `tidy` does all the cleaning."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
@@ -42,7 +42,13 @@ class FileFormat:
     read: Callable[["Stream", "Origin"], Iterator[Raw]]
 
 
-_TYPES = {**SCHEMA, "created_at": pl.String, "reposted": pl.String, "box": pl.List(pl.Float64), LINE: pl.Int64}
+_TYPES: dict[str, Any] = {
+    **SCHEMA,
+    "created_at": pl.String,
+    "reposted": pl.String,
+    "box": pl.List(pl.Float64),
+    LINE: pl.Int64,
+}
 
 
 def frame_of_posts(packs: Sequence[list[bytes]]) -> pl.LazyFrame:

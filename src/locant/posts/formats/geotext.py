@@ -27,10 +27,11 @@ _TWO_NUMBERS = re.compile(r"[^\t]+\t(?:\d{4}-[^\t]+\t[^\t]*\t)?(?: *[-+]?\d{1,3}
 def _read(stream: Stream, origin: Origin) -> Iterator[Raw]:
     for first, lines in text_lines(stream, origin.tally):
         cells = pl.Series(lines, dtype=pl.String).str.extract_groups(_LINE).struct.unnest().with_row_index(LINE, first)
-        for line in cells.filter(pl.col("user_id").is_null())[LINE]:
+        sound = pl.concat_str("lat", "lon", "text").str.contains(r"\S").fill_null(False)
+        for line in cells.filter(~sound)[LINE]:
             if lines[line - first].strip():
                 origin.tally.skip("a line is cut off, or is not user, latitude, longitude and text", origin.at(line))
-        posts = cells.drop_nulls("user_id").with_columns(
+        posts = cells.filter(sound).with_columns(
             pl.col("text").str.replace(r"\s\|\|\|\s*$", "").str.split(" ||| "), handle="user_id", is_repost=False
         )
         yield Raw("geotext", posts.explode("text"))

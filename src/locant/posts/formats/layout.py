@@ -10,8 +10,8 @@ from locant.errors import LocantError
 from locant.posts.cells import text_column
 from locant.posts.files.origin import Origin, listed, suggestion
 from locant.posts.formats.columns import SYNONYMS, key
+from locant.posts.formats.combining import combined
 from locant.posts.formats.contract import Raw, TableFormat
-from locant.posts.formats.coordinates import boxes, pairs
 from locant.posts.options import Reading
 from locant.posts.table import FORMULA, SCHEMA, kept
 from locant.posts.tally import NotPosts
@@ -68,7 +68,7 @@ class Layout:
         self.needed = {*self._fields.values(), *self._kept.values(), *(n for ns in self._twins.values() for n in ns)}
         if fixed and not _has_text(self._fields) and (others := [n for n in self.names if n and n not in self.needed]):
             log.warning(
-                "%s has no column of text, so it is read as profiles. If one of %s holds posts, add --column text=NAME.",
+                "%s has no column of text, so it is read as profiles. If posts are in %s, add --column text=NAME.",
                 origin.name,
                 listed(others),
             )
@@ -84,7 +84,7 @@ class Layout:
         if spreadsheet:
             carried = [column.replace("", None) for column in carried]
         fields = self._format.mend(pl.DataFrame([self._field(cells, field, lines) for field in self._fields]))
-        return Raw(self._format.name, pl.DataFrame([*_combined(fields.to_dict()), lines, *carried]), finished=own)
+        return Raw(self._format.name, pl.DataFrame([*combined(fields.to_dict()), lines, *carried]), finished=own)
 
     def _field(self, cells: pl.DataFrame, field: str, lines: pl.Series) -> pl.Series:
         column = cells[self._fields[field]]
@@ -97,49 +97,6 @@ class Layout:
                 )
             column = first.fill_null(second)
         return column.alias(field)
-
-
-def _combined(fields: dict[str, pl.Series]) -> list[pl.Series]:
-    """Fill the table's fields from the columns that help them."""
-
-    def filled(name: str) -> pl.Series:
-        return text_column(fields.pop(name)).replace("", None)
-
-    for name in ("full_text", "reposted_text", "reposted_full_text"):
-        if name in fields:
-            longer = filled(name)
-            fields["text"] = longer.fill_null(filled("text")) if "text" in fields else longer
-    if "reposted_id" in fields and "is_repost" not in fields:
-        fields["is_repost"] = filled("reposted_id").is_not_null()
-    elif "is_repost" in fields:
-        fields["is_repost"] = (
-            fields["is_repost"].cast(pl.Boolean).fill_null(False)
-            if fields["is_repost"].dtype in (pl.Boolean, pl.Null)
-            else text_column(fields["is_repost"]).fill_null("")
-        )
-    if "clock" in fields and "created_at" in fields and fields["created_at"].dtype != pl.Datetime:
-        # A workbook gives a bare date with midnight, and a bare time with the day its calendar starts.
-        day = filled("created_at")
-        clock = filled("clock").str.replace(r"^1(899|90[04])-\d\d-\d\d ", "")
-        bare = day.str.replace(r" 00:00:00$", "")
-        joinable = (~bare.str.contains(r":|^[0-9.]{9,}$") & clock.str.contains(r"^\s*\d\d?:")).fill_null(False)
-        fields["created_at"] = (bare + " " + clock).zip_with(joinable, day)
-    if "geojson" in fields and "lon_lat" not in fields:
-        # Two bare numbers could be in either order. A point as pandas prints Twitter's is not.
-        fields["lon_lat"] = filled("geojson").str.extract(r"""['"]coordinates['"]: ?(\[[^\[\]]*\])""")
-    if "handle" in fields and (handles := text_column(fields["handle"])).str.starts_with("{").any():
-        printed = handles.str.extract(r"""['"](?:screen_name|username|acct|handle)['"]: ?['"]([^'"]+)""")
-        fields["handle"] = printed.fill_null(handles)
-    for name in ("lon_lat", "lat_lon"):
-        if name in fields:
-            for axis, degrees in zip(name.split("_"), pairs(fields[name]), strict=True):
-                known = fields.get(axis)
-                fields[axis] = (
-                    degrees if known is None else known.fill_null(degrees) if known.dtype.is_float() else known
-                )
-    if "ring" in fields:
-        fields["box"] = boxes(fields["ring"])
-    return [column.alias(name) for name, column in fields.items() if name in SCHEMA or name in ("box", "reposted")]
 
 
 def _format_of(header: Sequence[str], reading: Reading) -> TableFormat:
@@ -163,6 +120,9 @@ def _match(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[
     for field, keys in _KEYS.items():
         if field not in settled and (name := next((by_key[k] for k in keys if k in by_key), None)):
             fields[field] = name
+    # Beside a profile, these are more likely counts.
+    if not _is_usable(fields) and (name := by_key.get("tweets") or by_key.get("posts")):
+        fields["text"] = name
     if fields.get("clock") == fields.get("created_at"):
         fields.pop("clock", None)
     if not _has_text(fields) and key(fields.get("post_id", "")) in ("", "id", "idstr") and "post_id" not in settled:

@@ -3,8 +3,8 @@
 import polars as pl
 import polars.selectors as cs
 
+from locant.posts.formats.combining import boxes
 from locant.posts.formats.contract import TableFormat
-from locant.posts.formats.coordinates import boxes
 
 _COLUMNS = {
     "mentions": "mentions_screen_name",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from locant.posts.formats.post import Id, JsonFormat, Post, Record, scalar, pair
+from locant.posts.formats.post import Id, JsonFormat, Post, Record, pair, scalar
 
 
 class User(Record, rename="camel"):

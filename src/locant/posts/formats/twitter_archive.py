@@ -74,7 +74,7 @@ def _owner(stream: Stream) -> User:
 
 def _entries(stream: Stream, name: str) -> list[dict[str, Any]]:
     try:
-        array = next(values_in((stream.beside(name) or b"").partition(b"=")[2]), [])
+        array: Any = next(values_in((stream.beside(name) or b"").partition(b"=")[2]), [])
     except (ValueError, RecursionError) as error:
         raise LocantError(f"{stream.name}: {name} beside it is damaged. Fetch it again, or move it away.") from error
     return [flattened(entry) for entry in (array if isinstance(array, list) else [array]) if isinstance(entry, dict)]

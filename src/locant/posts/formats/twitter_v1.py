@@ -5,8 +5,7 @@ from typing import Any
 
 import msgspec
 
-from locant.posts.formats.post import Box, JsonFormat, Post, Record, box_around, scalar, pair
-
+from locant.posts.formats.post import Box, JsonFormat, Post, Record, box_around, pair, scalar
 
 UNSET = msgspec.Raw(b"null")
 

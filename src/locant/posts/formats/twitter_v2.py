@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from locant.posts.formats.post import Id, JsonFormat, Post, Record, box_around, scalar, pair
+from locant.posts.formats.post import Id, JsonFormat, Post, Record, box_around, pair, scalar
 from locant.posts.formats.twitter_v1 import Shape
 
 
@@ -104,10 +104,10 @@ def _post(tweet: Tweet, users: dict[Id, User], tweets: dict[Id, Tweet], places: 
 
 def _page_posts(page: Page) -> list[Post]:
     included = page.includes or Includes()
-    users = {user.id: user for user in included.users if user.id}
-    places = {place.id: place for place in included.places if place.id}
+    users: dict[Id, User] = {user.id: user for user in included.users if user.id}
+    places: dict[Id, Geo] = {place.id: place for place in included.places if place.id}
     listed = page.data if isinstance(page.data, list) else [page.data]
-    tweets = {tweet.id: tweet for tweet in (*listed, *included.tweets) if tweet.id}
+    tweets: dict[Id, Tweet] = {tweet.id: tweet for tweet in (*listed, *included.tweets) if tweet.id}
     return [_post(tweet, users, tweets, places) for tweet in listed]
 
 
@@ -134,9 +134,7 @@ def _is_page(record: dict[str, Any]) -> bool:
 
 
 _OF_V2 = frozenset(["referenced_tweets", "edit_history_tweet_ids", "__twarc", "public_metrics", "note_tweet"])
-_OF_A_TABLE = frozenset(
-    "lat latitude location user_location description username screen_name handle user user_id date author.id".split()
-)
+_OF_A_TABLE = {"lat", "latitude", "location", "user_location", "username", "screen_name", "handle", "user", "user_id"}
 
 PAGES = JsonFormat("twitter-v2", _is_page, Page, _page_posts)
 FLAT = JsonFormat("twitter-v2-flat", _is_tweet, Flat, _flat_posts)

@@ -16,6 +16,7 @@ from locant.posts.tidy.dates import times
 from locant.posts.tidy.geotags import geotags
 
 _MONTH_FIRST = "month_first"
+_NULLS = pl.DataFrame(schema=SCHEMA).clear(1).to_dict()
 _PLAIN = ("handle", "text", "lang", "location", "description", "timezone")
 _READERS = {
     "post_id": values.ids,
@@ -24,10 +25,10 @@ _READERS = {
     "lon": values.degrees,
     "is_repost": values.flags,
 }
-_ROUNDED = "an id was rounded by a spreadsheet or a float, as in 1.23457E+18, and counts as absent"
+_ROUNDED = "id was rounded by a spreadsheet or a float, as in 1.23457E+18, and counts as absent"
 _UNREAD = {
-    "post_id": _ROUNDED,
-    "user_id": _ROUNDED,
+    "post_id": f"the post {_ROUNDED}",
+    "user_id": f"the user {_ROUNDED}",
     "created_at": "the date is unreadable and was left empty",
     "lat": "the latitude is invalid, so the point was left empty",
     "lon": "the longitude is invalid, so the point was left empty",
@@ -72,6 +73,11 @@ class Tidier:
         if not frame[LINE].is_sorted():  # records that needed mending are packed after their neighbours
             frame = frame.sort(LINE, maintain_order=True)
         rows = frame.height
+        # locant never leaves mentions null, so a table that does is someone else's, with the same columns.
+        finished = raw.finished and "mentions" in frame.columns and not frame["mentions"].has_nulls()
+        if finished and _is_sound(frame):
+            self._rows += rows
+            return frame.select(*SCHEMA, *self._kept(frame))
         given = {column.name: column for column in frame if column.null_count() < rows}
         columns: dict[str, pl.Series] = {}
         unread: dict[str, pl.Series] = {}
@@ -85,7 +91,7 @@ class Tidier:
                 columns[_MONTH_FIRST] = month_first
             if mask is not None and mask.any():
                 unread["created_at"] = mask
-        columns |= _texts(given, raw.finished, columns.get("is_repost"), rows)
+        columns |= _texts(given, finished, columns.get("is_repost"), rows)
         if unread and drop_shifted and (shifted := _shifted(unread, columns, rows)).any():
             where = self._origin.at(frame[LINE].filter(shifted)[0])
             self._origin.tally.skip("a row's values have shifted into the wrong columns", where, int(shifted.sum()))
@@ -98,10 +104,10 @@ class Tidier:
             columns |= self._located(columns, given, frame[LINE])
         self._rows += rows
         table = [
-            columns[name].alias(name) if name in columns else pl.Series(name, dtype=dtype).clear(rows)
-            for name, dtype in SCHEMA.items()
+            columns[name].alias(name) if name in columns else null.new_from_index(0, rows)
+            for name, null in _NULLS.items()
         ]
-        table += [frame[name] for name in map(kept, self._origin.reading.keep) if name in frame.columns]
+        table += self._kept(frame)
         if _MONTH_FIRST in columns:
             table += [columns[_MONTH_FIRST].alias(_MONTH_FIRST), frame[LINE]]
             for order, other in (("created_at", _MONTH_FIRST), (_MONTH_FIRST, "created_at")):
@@ -109,16 +115,19 @@ class Tidier:
                     self._orders.add(order)
         return pl.DataFrame(table)
 
+    def _kept(self, frame: pl.DataFrame) -> list[pl.Series]:
+        return [frame[name] for name in dict.fromkeys(map(kept, self._origin.reading.keep)) if name in frame.columns]
+
     def _note_unread(self, unread: dict[str, pl.Series], columns: dict[str, pl.Series], lines: pl.Series) -> None:
         if "user_id" in unread:
             nameless = unread["user_id"] & columns["handle"].is_null() if "handle" in columns else unread["user_id"]
             if nameless.any():
                 raise LocantError(
-                    f"{self._origin.at(lines.filter(nameless)[0])}: the user id was rounded by a spreadsheet or a float, "
-                    "as in 1.23457E+18, and no handle tells users apart. Export again with ids as text."
+                    f"{self._origin.at(lines.filter(nameless)[0])}: the user id was rounded by a spreadsheet or a "
+                    "float, as in 1.23457E+18, and no handle tells users apart. Export again with ids as text."
                 )
         for name in sorted(unread):
-            self._doubt(_UNREAD[name].replace("an id", f"the {name.replace('_', ' ')}"), unread[name], lines)
+            self._doubt(_UNREAD[name], unread[name], lines)
 
     def _located(
         self, columns: dict[str, pl.Series], given: dict[str, pl.Series], lines: pl.Series
@@ -152,6 +161,20 @@ class Tidier:
         if count := int(mask.sum()):
             self._origin.tally.doubt(reason, self._origin.at(lines.filter(mask)[0]), count)
         return count
+
+
+def _is_sound(frame: pl.DataFrame) -> bool:
+    """Whether locant's own table still has its types, and nothing that an edit since could have broken."""
+    if any(frame.schema.get(name) != dtype for name, dtype in SCHEMA.items()):
+        return False
+    lat, lon, untagged = pl.col("lat"), pl.col("lon"), pl.col("geotag").is_null()
+    broken = pl.any_horizontal(
+        pl.col("is_repost").is_null(),
+        pl.col("post_id", "user_id", "handle") == "",
+        (lat.is_null() != untagged) | (lon.is_null() != untagged),
+        ~(lat.abs() <= 90) | ~(lon.abs() <= 180) | ((lat == 0) & (lon == 0)),
+    )
+    return not frame.select(broken.any()).item()
 
 
 def _texts(given: dict[str, pl.Series], finished: bool, flag: pl.Series | None, rows: int) -> dict[str, pl.Series]:

@@ -17,15 +17,18 @@ _COMMON = {
     r"^\d{4}-\d\d-\d\d [\d:]{8}(\.\d+)?$": "%Y-%m-%d %H:%M:%S%.f",
     r"^\d{4}-\d\d-\d\dT[\d:]{8}(\.\d+)?$": "%Y-%m-%dT%H:%M:%S%.f",
 }
-_MONTHS = "january february march april may june july august september october november december".split()
+_MONTHS = ["january", "february", "march", "april", "may", "june"]
+_MONTHS += ["july", "august", "september", "october", "november", "december"]
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _CLOCK = re.compile(
     r"(?<![\d:+])t?(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?(?: ?(?P<half>[ap])\.?m\b\.?)?"
-    r"(?: ?(?:utc|gmt)?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: \([a-z ]+\))?| ?(?P<zone>z|[a-z]{1,4}t|utc)\b)?"
+    r"(?: ?(?:utc|gmt)?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: \([a-z ]+\)| utc)?"
+    r"| ?(?P<zone>z|[a-z]{1,4}t|utc)\b)?"
 )
 # Hours east of Greenwich. Names with several meanings, such as CST, BST and IST, are left out.
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9}
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "aest": 10, "aedt": 11}
+_FILLERS = ("st", "nd", "rd", "th", "at", "of", "t")
 _YEARS = (1900, 2200)
 
 
@@ -81,7 +84,7 @@ def _both_ways(text: str) -> tuple[datetime | None, datetime | None]:
         return moment, moment
     clock = _CLOCK.search(text)
     rest = text[: clock.start()] + " " + text[clock.end() :] if clock else text
-    parts = [part for part in re.findall(r"[0-9]+|[a-z]+", rest) if part not in ("st", "nd", "rd", "th", "at", "of")]
+    parts = [part for part in re.findall(r"[0-9]+|[a-z]+", rest) if part not in _FILLERS]
     since_midnight = _since_midnight(clock) if clock else timedelta()
     if len(parts) != 3 or since_midnight is None:
         return None, None

@@ -6,6 +6,7 @@ from locant.posts.cells import text_column
 
 # How R, pandas, databases and spreadsheets write that a value is absent.
 _ABSENT = ["", "NA", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "None", "N/A", "n/a", "#N/A", "\\N", "-"]
+_SOUND_ID = r"^(?:[0-9]+|[0-9A-Za-z_:/-]{5,})$"
 _EXPONENT = r"^[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$"
 _FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero"], True),
@@ -15,12 +16,14 @@ _FLAGS = {
 
 def present(cells: pl.Series) -> pl.Series:
     """The cells as trimmed text, null where they say that there is no value."""
-    return text_column(cells).str.strip_chars().replace(_ABSENT, [None] * len(_ABSENT))
+    texts = text_column(cells).str.strip_chars()
+    absent = texts.is_in(_ABSENT).fill_null(False)
+    return texts.set(absent, None) if absent.any() else texts
 
 
 def ids(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
     """The mask is of ids that have lost digits."""
-    if cells.dtype.is_integer() or (cells.dtype == pl.String and cells.str.contains("^[0-9]+$").all()):
+    if cells.dtype.is_integer() or (cells.dtype == pl.String and cells.str.contains(_SOUND_ID).all()):
         return cells.cast(pl.String), None
     if cells.dtype.is_float():
         cells = cells.fill_nan(None)
@@ -35,8 +38,10 @@ def ids(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
 def degrees(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
     if cells.dtype.is_numeric():
         return cells.cast(pl.Float64).fill_nan(None), None
-    texts = present(cells)
+    texts = text_column(cells)
     numbers = texts.cast(pl.Float64, strict=False)
+    if numbers.null_count() > texts.null_count():
+        texts = present(texts)
     if numbers.null_count() > texts.null_count():
         spelt = (
             texts.str.normalize("NFKC")
