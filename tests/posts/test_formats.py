@@ -83,6 +83,11 @@ def test_only_a_small_box_gives_a_point(west, south, east, north, centre, make):
     assert read_posts([tweet]).select("lat", "lon").row(0) == centre
 
 
+def test_a_place_may_be_a_point(make):
+    tweet = make.tweet(1, place={"bounding_box": {"type": "Point", "coordinates": [-8.6, 41.1]}})
+    assert read_posts([tweet]).select("lat", "lon", "geotag").row(0) == (41.1, -8.6, "box")
+
+
 def test_snscrapes_corner_of_a_state_is_no_geotag(samples, saved):
     assert read_posts(saved(samples["snscrape"].replace('"city"', '"admin"')))["lat"].to_list() == [41.15, None, None]
 

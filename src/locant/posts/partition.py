@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain
 
 import polars as pl
 
@@ -15,6 +14,7 @@ from locant.posts.tally import Tally
 BATCH_POSTS = 40_000
 MEMORY_POSTS = 400_000
 MEMORY_BYTES = 200_000_000
+_SPILL_SHARE = 0.25  # of those two limits, held at a time once an input is known not to fit
 _FAN_OUT = 64
 
 
@@ -28,13 +28,18 @@ class Archive:
 
     def __init__(self, chunks: Iterable[pl.DataFrame], shelf: Shelf) -> None:
         self._shelf = shelf
-        groups = _gather(chunks, MEMORY_POSTS)
-        first, more = next(groups)
-        self.ordered = not more
-        self._held = _in_order(first) if self.ordered else []
-        spilled = chain([] if self.ordered else [first], (group for group, _ in groups))
-        del first
-        self._shelved = list(_join_small(self._scatter(spilled, depth=0)))
+        groups = _gather(chunks, share=1)
+        self._held: list[pl.DataFrame] = []
+        self.ordered = False
+
+        def spilled() -> Iterator[pl.DataFrame]:
+            for number, (group, more) in enumerate(groups):
+                if number == 0 and not more:
+                    self._held, self.ordered = _in_order(group), True
+                else:
+                    yield group
+
+        self._shelved = list(_join_small(self._scatter(spilled(), depth=0)))
         self.posts = sum(map(len, self._held)) + sum(map(_rows, self._shelved))
 
     def batches(self) -> Iterator[pl.DataFrame]:
@@ -56,7 +61,7 @@ class Archive:
             if _rows(slots) <= 1.25 * BATCH_POSTS or (depth > 0 and len(buckets) == 1):
                 yield slots
             else:
-                regrouped = (group for group, _ in _gather(map(self._shelf.get, slots), MEMORY_POSTS))
+                regrouped = (group for group, _ in _gather(map(self._shelf.get, slots), _SPILL_SHARE))
                 yield from self._scatter(regrouped, depth + 1, min(_FAN_OUT, 8 * _rows(slots) // BATCH_POSTS))
 
 
@@ -71,14 +76,14 @@ def _rows(slots: list[Slot]) -> int:
     return sum(slot.rows for slot in slots)
 
 
-def _gather(chunks: Iterable[pl.DataFrame], posts: int) -> Iterator[tuple[pl.DataFrame, bool]]:
-    """Join chunks into frames as large as memory allows, and say with each whether more follow."""
+def _gather(chunks: Iterable[pl.DataFrame], share: float) -> Iterator[tuple[pl.DataFrame, bool]]:
+    """Join chunks into frames, the first of which may take `share` of the memory. Say with each if more follow."""
     held: list[pl.DataFrame] = []
     rows = size = 0.0
     for chunk in chunks:
-        if rows >= posts or size >= MEMORY_BYTES:
+        if rows >= share * MEMORY_POSTS or size >= share * MEMORY_BYTES:
             yield pl.concat(held), True
-            held, rows, size = [], 0, 0
+            held, rows, size, share = [], 0, 0, _SPILL_SHARE
         held.append(chunk)
         rows += chunk.height
         size += chunk.estimated_size()

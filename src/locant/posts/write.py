@@ -65,7 +65,7 @@ def _write_parquet(chunks: Iterator[pl.DataFrame], path: Path) -> None:
         return
     # Polars cannot append to a Parquet file, but it can stream from a source. That runs beside this thread, so that
     # making the chunks, with its errors and interrupts, stays here.
-    schema = pl.concat([first.clear(), second.clear()], how="vertical_relaxed").schema
+    schema = pl.concat([first.clear(), second.clear()], how="vertical_relaxed").cast({pl.Null: pl.String}).schema
     waiting: Queue[pl.DataFrame | None] = Queue(2)
 
     def source(*_: object) -> Iterator[pl.DataFrame]:

@@ -31,7 +31,9 @@ def _mend(cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _recognises(names: set[str]) -> bool:
-    return "screenname" in names and not names.isdisjoint(["statusid", "bboxcoords", "coordscoords"])
+    return "screenname" in names and not names.isdisjoint(
+        ["statusid", "bboxcoords", "coordscoords", "accountcreatedat"]
+    )
 
 
 FORMAT = TableFormat("rtweet", _recognises, _COLUMNS, _mend)

@@ -6,7 +6,6 @@ import polars.selectors as cs
 from locant.posts.formats.contract import TableFormat
 
 _COLUMNS = {
-    "post_id": "id",
     "mentions": "entities.mentions",
     "reposted": "retweeted_username",
     "reposted_id": "referenced_tweets.retweeted.id",

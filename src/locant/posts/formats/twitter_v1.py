@@ -75,14 +75,15 @@ def handles(entities: Entities | None) -> list[str | None] | None:
 
 
 def box_of(polygon: bytes) -> Box | None:
-    """The box of a GeoJSON polygon. The same places come again and again, so each is parsed once."""
+    """The box of a GeoJSON polygon or point. The same places come again and again, so each is parsed once."""
     return _box_of(polygon) if len(polygon) < 1000 else _box_of.__wrapped__(polygon)
 
 
 @lru_cache(maxsize=50_000)
 def _box_of(polygon: bytes) -> Box | None:
     try:
-        return box_around(msgspec.json.decode(polygon)["coordinates"][0])
+        shape = msgspec.json.decode(polygon)["coordinates"]
+        return box_around(shape[0] if isinstance(shape[0], list) else [shape])
     except (ValueError, TypeError, LookupError):
         return None
 
