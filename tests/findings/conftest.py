@@ -1,5 +1,11 @@
-"""A model whose beliefs are exact, so that counts can be checked against what they should be."""
+"""A model whose beliefs are exact, so that counts can be checked; a running service; and a browser."""
 
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,3 +87,44 @@ def residents():
         return frame.with_columns(**{name: pl.lit(value) for name, value in columns.items()})
 
     return posts
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """The real command, with the built-in model. Yields its address and the file that takes its output."""
+    log = tmp_path_factory.mktemp("service") / "log"
+    command = [sys.executable, "-c", "from locant.cli.app import main; main()", "serve", "--port", "0"]
+    with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
+        try:
+            deadline = time.monotonic() + 300  # a first run compiles
+            while not (address := re.search(r"(http://127\.0\.0\.1:\d+) ", log.read_text("utf-8"))):
+                assert server.poll() is None and time.monotonic() < deadline, log.read_text("utf-8")
+                time.sleep(0.1)
+            yield address[1], log
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("No Chromium on PATH. Install it to test the pages.")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=quiet)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that records, in `page.requested` and `page.faults`, what it asks for and what goes wrong."""
+    page = browser.new_page()
+    page.set_default_timeout(120_000)
+    page.requested, page.faults = [], []
+    page.on("request", lambda request: page.requested.append(request.url))
+    page.on("pageerror", lambda error: page.faults.append(str(error)))
+    page.on("dialog", lambda dialog: (page.faults.append(dialog.message), dialog.dismiss()))
+    yield page
+    page.close()

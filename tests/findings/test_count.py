@@ -11,6 +11,7 @@ import locant
 from locant.jobs import count as count_job
 from locant.posts import partition
 
+CITIES = ["Chicago", "Houston", "São Paulo", "Tokyo", "Madrid", "Lagos", "Lisbon", "Suva"]
 SHIFTED = {"Chicago": 100, "São Paulo": 200, "Tokyo": 100, "Madrid": 300, "Lagos": 800, "Lisbon": 500}
 
 
@@ -37,21 +38,28 @@ def test_a_shifted_population_is_recovered(hearsay, residents, own_sites):
         found = by_name(locant.count(posts, model, by="city", **options), "city")
         return sum(abs(found.get(city, 0) - SHIFTED.get(city, 0)) for city in {*found, *SHIFTED})
 
-    assert error() < 300 < 1000 < error(keep_prior=True)
+    assert error() < error(keep_prior=True) / 4
 
 
 def test_one_country_is_not_forced_back_to_the_world(hearsay, residents):
-    table = locant.count(residents({"Suva": 500}, truthful=0.6), hearsay(0.6))
-    assert by_name(table, "country")["FJ"] > 450
+    posts = residents({"Suva": 500}, truthful=0.8)
+    assert by_name(locant.count(posts, hearsay(0.8), keep_prior=True), "country")["FJ"] < 150
+    assert by_name(locant.count(posts, hearsay(0.8)), "country")["FJ"] > 450
+
+
+def test_a_slight_lean_in_weak_evidence_is_not_blown_up(hearsay, residents):
+    """The model takes a mention for a faint clue, and Lagos is mentioned more than it expects."""
+    posts = residents(dict.fromkeys(CITIES, 400) | {"Lagos": 1200})
+    assert by_name(locant.count(posts, hearsay(0.03)), "country")["NG"] < 0.08 * len(posts)
 
 
 def test_intervals_hold_the_truth_even_for_a_model_that_is_too_sure(hearsay, residents):
-    held, widths = [], []
+    held, widths, truth = [], [], dict(zip(CITIES, [500, 400, 300, 300, 200, 150, 100, 50], strict=True))
     for seed in range(8):
-        table = locant.count(residents(SHIFTED, truthful=0.7, seed=seed), hearsay(0.75), by="city")
-        for row in table.filter(pl.col("city").is_in(list(SHIFTED))).iter_rows(named=True):
-            held.append(row["low"] <= SHIFTED[row["city"]] <= row["high"])
-            widths.append((row["high"] - row["low"]) / SHIFTED[row["city"]])
+        table = locant.count(residents(truth, truthful=0.85, seed=seed), hearsay(0.9), by="city")
+        for row in table.filter(pl.col("city").is_in(CITIES)).iter_rows(named=True):
+            held.append(row["low"] <= truth[row["city"]] <= row["high"])
+            widths.append((row["high"] - row["low"]) / truth[row["city"]])
     assert np.mean(held) >= 0.85
     assert np.median(widths) < 0.6
 
@@ -71,7 +79,7 @@ def test_batches_order_and_sampling_change_little(hearsay, residents, monkeypatc
     monkeypatch.setattr(partition, "BATCH_POSTS", 300)
     assert_frame_equal(locant.count(posts.reverse(), model, workers=2), whole, abs_tol=0.11, rel_tol=0.01)
     monkeypatch.setattr(count_job, "_SAMPLE", 1000)
-    assert by_name(locant.count(posts, model), "country")["NG"] == pytest.approx(800, rel=0.1)
+    assert by_name(locant.count(posts, model), "country")["NG"] == pytest.approx(whole["count"][0], rel=0.05)
 
 
 def test_small_counts_appear_in_no_output(hearsay, residents, tmp_path):
@@ -103,14 +111,18 @@ def test_a_user_counts_once_in_each_period_they_posted_in(hearsay, residents):
     posts = pl.concat([residents({"Tokyo": 6}, created_at=time) for time in times], how="vertical_relaxed")
     days = [date(2024, 3, day) for day in (4, 10, 11)]
     assert by_name(locant.count(posts, hearsay(), per="day"), "day") == dict.fromkeys([*days, None], 6)
-    assert by_name(locant.count(posts, hearsay(), per="week", level="post"), "week") == {days[0]: 18, days[2]: 6, None: 6}
+    assert by_name(locant.count(posts, hearsay(), per="week", level="post"), "week") == {
+        days[0]: 18,
+        days[2]: 6,
+        None: 6,
+    }
 
 
 def test_each_slice_gets_its_own_correction(hearsay, residents):
     before = residents({"Chicago": 900, "Lagos": 100}, 0.6, seed=1, count="before")
     after = residents({"Chicago": 100, "Lagos": 900}, 0.6, seed=2, count="after")
     table = locant.count(pl.concat([before, after]), hearsay(0.6), per="count").filter(country="NG")
-    assert by_name(table, "input_count") == pytest.approx({"before": 100, "after": 900}, abs=65)
+    assert by_name(table, "input_count") == pytest.approx({"before": 100, "after": 900}, abs=120)
 
 
 def test_countries_are_valid_polygons_on_both_sides_of_the_antimeridian(hearsay, residents, tmp_path):

@@ -23,7 +23,11 @@ def test_people_outside_every_area_are_other(hearsay, residents, tmp_path):
     areas = write(tmp_path / "a.geojson", (IBERIA[0][0], {"NAME": "=West", "Population": "2000"}), IBERIA[1])
     posts = residents({"Lisbon": 10, "Madrid": 20, "Tokyo": 7})
     table = locant.count(posts, hearsay(), areas=areas, output=tmp_path / "counts.geojson")
-    assert table.select("area", "count", "per_100k").rows() == [("East", 20, None), ("=West", 10, 500), ("other", 7, None)]
+    assert table.select("area", "count", "per_100k").rows() == [
+        ("East", 20, None),
+        ("=West", 10, 500),
+        ("other", 7, None),
+    ]
     east = json.loads((tmp_path / "counts.geojson").read_bytes())["features"][0]
     assert shapely.geometry.shape(east["geometry"]).equals(IBERIA[1][0])
 

@@ -31,6 +31,8 @@ def test_a_borough_adds_to_its_city_and_impossible_cities_are_left_out():
     borough = np.flatnonzero(places.city != np.arange(len(places)))[0]
     shares = sparse.csr_array(([1.0, 1.0], ([0, 1], [borough, places.city[borough]])), (2, len(places)))
     belief = belief_over(places, shares, np.array([[0.25, 0.75]]))
-    assert top_cities(belief, 3).to_list() == [[places.describe(np.array([borough])).row(0, named=True) | {"probability": 1}]]
+    assert top_cities(belief, 3).to_list() == [
+        [places.describe(np.array([borough])).row(0, named=True) | {"probability": 1}]
+    ]
     with pytest.raises(LocantError, match="1 to 100"):
         top_cities(belief, 0)

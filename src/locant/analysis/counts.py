@@ -12,7 +12,6 @@ from locant.geo.areas import Areas
 OTHER = "other"
 
 _Z = 1.645
-_CHANCE, _BIAS_OF_UNSURE, _BIAS_OF_ALL = 1.5, 0.25, 0.03
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,18 @@ class Counts:
     min_count: float
 
 
-def interval(count: np.ndarray, variance: np.ndarray, total: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The 90% interval of counts out of `total`."""
-    spread = np.sqrt(_CHANCE * variance + (_BIAS_OF_UNSURE * variance) ** 2 + (_BIAS_OF_ALL * count) ** 2)
-    return np.maximum(np.floor(count - _Z * spread), 0), np.minimum(np.ceil(count + _Z * spread), total)
+def interval(count: np.ndarray, variance: np.ndarray, total: np.ndarray, moved: np.ndarray) -> np.ndarray:
+    """Shape (2, counts): the 90% intervals of counts out of `total`.
+
+    `variance` is that of exact beliefs, and `moved` the share of all subjects that correcting the prior moved to
+    another area. The constants were fitted to the errors of several models on held-out users of six corpora.
+    """
+    chance = 4 * variance + 1  # beliefs are too sure, and the prior was fitted to these same subjects
+    bias = (0.15 * variance) ** 2 + (0.025 * count) ** 2  # the model's own error, which no number of subjects shrinks
+    binomial = np.maximum(count * (1 - count / total), 0)
+    stretch = moved**2 * (12 * binomial + (1.5 * binomial) ** 2)  # far from its training data, a model errs more
+    margin = _Z * np.sqrt(chance + bias + stretch)
+    return np.clip([np.floor(count - margin), np.ceil(count + margin)], 0, total).astype(np.int64)
 
 
 def tabulate(sums: Sums, areas: Areas, slices: Slices, min_count: float) -> Counts:
@@ -52,13 +59,14 @@ def tabulate(sums: Sums, areas: Areas, slices: Slices, min_count: float) -> Coun
 
     order = np.lexsort((area, -count.round(1), area < 0, number))
     number, area, count, variance = number[order], area[order], count[order].round(1), variance[order]
-    low, high = interval(count, variance, totals[number])
+    moved = abs(sums.count - sums.uncorrected).sum(axis=1) / 2 / totals
+    low, high = interval(count, variance, totals[number], moved[number])
     named = pl.Series(area >= 0)
     table = areas.names[np.maximum(area, 0)].select(
         pl.when(named).then(name).otherwise(pl.lit(OTHER if dtype == pl.String else None)).alias(name)
         for name, dtype in areas.names.schema.items()
     )
-    table = table.with_columns(count=count, low=low.astype(np.int64), high=high.astype(np.int64))
+    table = table.with_columns(count=count, low=low, high=high)
     if (areas.population > 0).any():
         population = np.where((area >= 0) & (areas.population[area] > 0), areas.population[area], np.nan)
         table = table.with_columns(per_100k=pl.Series(1e5 * count / population).fill_nan(None).round_sig_figs(4))

@@ -18,10 +18,10 @@ from locant.geo.areas import membership, numbered
 from locant.geo.places import Places
 
 _OWN_STRATUM = 100_000  # inhabitants
-_PULL = (1.0, 100.0)  # the fewest and most imaginary subjects
-_STIFFNESS = 1.0
-_STEPS = 60
-_SETTLED = 2e-5  # the share of subjects that still moves in a step
+_IMAGINED = (0.3, 100.0)  # subjects, at least and at most
+# The lean that a model's beliefs may have, in log odds, among a region's strata, a country's regions, and countries.
+_DISTRUST = (0.3, 0.25, 0.12)
+_STEPS = 12  # more would follow the model's errors rather than the population
 
 
 class Strata:
@@ -37,7 +37,6 @@ class Strata:
         regions, self._region = numbered(self.names.select("country", "region"))
         self._country = numbered(regions.select("country"))[1]
         self.grouping = Grouping(membership(self.of_place, len(self)))
-        self.population = np.bincount(self.of_place, places.population + 1.0)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -47,25 +46,31 @@ class Strata:
         return np.bincount(belief.site, belief.weight, len(belief.sites)) @ self.grouping.shares(belief.sites)
 
     def shrunk(self, counts: np.ndarray, towards: np.ndarray) -> np.ndarray:
-        """Shares from counts. Each split, of the world, a country or a region, is pulled towards that of `towards`."""
+        """Shares from counts. Each split, of a region, a country or the world, is pulled towards that of `towards`."""
         shares, unit = np.ones(len(self)), np.arange(len(self))
-        for parent in (self._region, self._country, np.zeros(self._country.max() + 1, np.int64)):
-            shares *= _split(counts, towards, parent)[unit]
+        world = np.zeros(self._country.max() + 1, np.int64)
+        for parent, distrust in zip((self._region, self._country, world), _DISTRUST, strict=True):
+            shares *= _split(counts, towards, parent, distrust)[unit]
             counts, towards, unit = np.bincount(parent, counts), np.bincount(parent, towards), parent[unit]
         return shares
 
 
-def _split(counts: np.ndarray, towards: np.ndarray, parent: np.ndarray) -> np.ndarray:
-    """Each unit's share of its parent, after adding imaginary subjects who are split as `towards` is.
-
-    Their number is the concentration of a Dirichlet distribution, estimated from how far the counts stray beyond
-    chance. An input like the training data gets many, and one collected in a single country next to none.
-    """
+def _split(counts: np.ndarray, towards: np.ndarray, parent: np.ndarray, distrust: float) -> np.ndarray:
+    """Each unit's share of its parent, guarded against chance and against the model's own bias."""
     expected, size = towards / np.bincount(parent, towards)[parent], np.bincount(parent, counts) + 1e-9
+
+    # Chance: add imaginary subjects, split as expected. Their number is the concentration of a Dirichlet
+    # distribution, from how far the counts stray. An input collected in a single country gets next to none.
     room = 1 - np.bincount(parent, expected**2)
     stray = np.bincount(parent, (counts / size[parent] - expected) ** 2) - room / size
-    pull = np.clip(_STIFFNESS * (room / np.maximum(stray, 1e-9) - 1), *_PULL)[parent]
-    return (counts + pull * expected) / (size[parent] + pull)
+    imagined = np.clip((room / np.maximum(stray, 1e-9) - 1) / 2, *_IMAGINED)[parent]
+    shares = (counts + imagined * expected) / (size[parent] + imagined)
+
+    # Bias: where evidence is weak, a slight lean in every belief would grow with each step until one unit had all.
+    # So a modest change is resisted, however many subjects there are. The resistance fades for a change beyond doubt.
+    change = np.log(shares / expected) / np.log(2)
+    shares *= np.exp(-distrust * 2 * change / (1 + change**2))
+    return shares / np.bincount(parent, shares)[parent]
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,5 @@ def fitted_shares(sample: Factors, strata: Strata, prior: np.ndarray, towards: n
     for _ in range(_STEPS):
         ratio = (fitted / prior).astype(np.float32)
         counts = ratio * (shares.T @ (weights.T @ (1 / (weights @ (shares @ ratio)))))
-        previous, fitted = fitted, strata.shrunk(counts, towards)
-        if np.abs(fitted - previous).sum() < 2 * _SETTLED:
-            break
+        fitted = strata.shrunk(counts, towards)
     return fitted

@@ -13,7 +13,7 @@ from locant.belief.grouping import Grouping
 from locant.geo.areas import Areas
 from locant.ragged import row_numbers
 
-_NEGLIGIBLE = 1e-4  # subjects in a batch; less goes to "other", which keeps days times towns sparse
+_NEGLIGIBLE = 1e-5  # subjects in a block; less goes to "other", which keeps days times towns sparse
 _SMALL_SHARE = 0.02  # of a site; less adds nothing that matters to a sum of squares
 _AUTHORS_AT_ONCE = 4000
 
@@ -23,15 +23,16 @@ class Sums:
     """Matrices (slices, areas + 1). A slice is a day or the like, and the last column is outside every area.
 
     `variance` is what `count` would have if beliefs were exactly right and each author stayed in one place.
-    `people` is `count` with no author giving an area more than 1.
+    `people` is `count` with no author giving an area more than 1, and `uncorrected` is `count` under the model's prior.
     """
 
     count: sparse.csr_array
     variance: sparse.csr_array
     people: sparse.csr_array
+    uncorrected: sparse.csr_array
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.count + other.count, self.variance + other.variance, self.people + other.people)
+        return type(self)(**{name: matrix + getattr(other, name) for name, matrix in vars(self).items()})
 
 
 class Summing:
@@ -49,34 +50,34 @@ class Summing:
     def sums(self, belief: Belief, entries: pl.DataFrame) -> Sums:
         """`entries` has `subject`, `author` and `slice`: a row for each slice that a subject is counted in."""
         factors = Factors.of(belief, self._pieces)
+        author = pl.col("author").rank("dense").over("slice").cast(pl.Int64) - 1
+        entries = entries.with_columns(block=author // _AUTHORS_AT_ONCE, author=author % _AUTHORS_AT_ONCE)
         slices, areas, values = [], [], []
-        for (number,), part in entries.partition_by("slice", as_dict=True).items():
-            author = part["author"].rank("dense").to_numpy().astype(np.int64) - 1
-            found = self._slice_sums(factors.take(part["subject"].to_numpy()), author, self._ratios[number])
-            areas.append(np.flatnonzero(found[0] >= _NEGLIGIBLE))
+        for (number, _), part in entries.partition_by("slice", "block", as_dict=True).items():
+            beliefs = factors.take(part["subject"].to_numpy())
+            found = self._block_sums(beliefs, part["author"].to_numpy(), self._ratios[number])
+            areas.append(np.flatnonzero(found.max(axis=0) >= _NEGLIGIBLE))
             slices.append(np.full(len(areas[-1]), number))
             values.append(found[:, areas[-1]])
         where, shape = (np.concatenate(slices), np.concatenate(areas)), (len(self._ratios), self._columns)
         return Sums(*(sparse.csr_array((row, where), shape) for row in np.hstack(values)))
 
-    def _slice_sums(self, factors: Factors, author: np.ndarray, ratio: np.ndarray) -> np.ndarray:
-        pieces = factors.shares
+    def _block_sums(self, beliefs: Factors, author: np.ndarray, ratio: np.ndarray) -> np.ndarray:
+        """Shape (the fields of `Sums`, columns)."""
+        weights, pieces = beliefs.weights.astype(np.float64), beliefs.shares
+        uncorrected = np.bincount(self._area, weights.sum(axis=0) @ pieces, self._columns)
         corrected = pieces.data * ratio[self._stratum[pieces.indices]]
         shape = (pieces.shape[0], self._columns)
         shares = sparse.csr_array((corrected, self._area[pieces.indices], pieces.indptr.copy()), shape)
         shares.sum_duplicates()
         of_site = shares.sum(axis=1)
-        scale = 1 / (factors.weights @ of_site)
-        size = np.bincount(author)
-        count, variance = (shares.T @ (factors.weights.T @ (scale * times)) for times in (1, size[author]))
+        scale = 1 / (weights @ of_site)
+        count, variance = ((scale * times) @ weights @ shares for times in (1, np.bincount(author)[author]))
 
         # An author with m subjects and mass s in an area adds m² p (1 - p), with p = s / m, which is m s - s².
         shares.data[shares.data < _SMALL_SHARE * of_site[row_numbers(shares.indptr)]] = 0
         shares.eliminate_zeros()
-        authors = sparse.csr_array((scale, (author, np.arange(len(author)))))
-        people = count.copy()
-        for first in range(0, len(size), _AUTHORS_AT_ONCE):
-            mass = authors[first : first + _AUTHORS_AT_ONCE] @ factors.weights @ shares
-            variance -= np.bincount(mass.indices, mass.data**2, self._columns)
-            people -= np.bincount(mass.indices, np.maximum(mass.data - 1, 0), self._columns)
-        return np.stack([count, np.maximum(variance, 0), people])
+        mass = sparse.csr_array((scale, (author, np.arange(len(author))))) @ (weights @ shares)
+        variance -= np.bincount(mass.indices, mass.data**2, self._columns)
+        people = count - np.bincount(mass.indices, np.maximum(mass.data - 1, 0), self._columns)
+        return np.stack([count, np.maximum(variance, 0), people, uncorrected])

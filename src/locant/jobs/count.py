@@ -1,7 +1,7 @@
 """Count users or posts by place."""
 
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from locant.analysis.sums import Summing, Sums
 from locant.errors import LocantError
 from locant.geo.areas import Areas, By, gazetteer_areas
 from locant.jobs.batches import answer, level_for, map_batches, surveyed
+from locant.jobs.frames import like_source
 from locant.jobs.load import ModelSource, load
 from locant.jobs.prior import prior_of
 from locant.models.familiarity import Profile
@@ -22,9 +23,10 @@ from locant.posts.partition import Archive, spooled
 from locant.posts.read import Source
 from locant.posts.subjects import Level, subject_id, subjects_of
 from locant.posts.write import check_not_input, check_output, write_table
+from locant.progress import log
 from locant.views.page import check_report
 
-_SAMPLE = 20_000  # subjects whose beliefs are held in memory to fit the prior
+_SAMPLE = 12_000  # subjects whose beliefs are held in memory to fit the prior
 _LEAST_FOR_OWN_PRIOR = 30  # sampled subjects of a slice
 
 
@@ -43,7 +45,7 @@ def count(
     level: Level | None = None,
     workers: int | None = None,
     reading: Reading = DEFAULTS,
-) -> pl.DataFrame:
+) -> Any:
     """How many users or posts are in each place: `count`, and a 90% interval from `low` to `high`.
 
     Args:
@@ -60,6 +62,9 @@ def count(
         level: Whether to count users or posts. By default, what the model was trained on.
         workers: How many threads locate subjects.
         reading: How to read the input.
+
+    Returns:
+        The table, as a pandas frame if `source` is one and otherwise as a polars frame.
     """
     if not min_count >= 0:
         raise LocantError(f"{min_count} is not a least count. Give 0 or more.")
@@ -90,7 +95,7 @@ def count(
         from locant.views.count_report import count_report
 
         count_report(counts, locator.kind, profile.differences(locator.card)).save(Path(report))
-    return counts.table
+    return like_source(counts.table, source)
 
 
 def _areas(locator: Locator, by: By | None, file: str | Path | None, name: str | None) -> Areas:
@@ -111,18 +116,18 @@ def _ratios(
     """For each slice, its fitted prior over the model's. A slice is pulled towards the whole input."""
     sampled = subject_id(slices.level).hash() % slices.subjects < _SAMPLE
 
-    def job(posts: pl.DataFrame) -> Iterator[tuple[Factors, pl.DataFrame]]:
-        if (posts := posts.filter(sampled)).height:
-            subjects = subjects_of(posts, slices.level)
-            yield Factors.of(locator.model.believe(subjects), strata.grouping), slices.entries(posts, subjects)
+    def job(posts: pl.DataFrame) -> tuple[Factors, pl.DataFrame] | None:
+        if (posts := posts.filter(sampled)).is_empty():
+            return None
+        subjects = subjects_of(posts, slices.level)
+        return Factors.of(locator.model.believe(subjects), strata.grouping), slices.entries(posts, subjects)
 
     parts, entries, size = [], [], 0
-    for found in map_batches(archive, lambda posts: list(job(posts)), workers):
-        for factors, rows in found:
-            parts.append(factors)
-            entries.append(rows.with_columns(pl.col("subject") + size))
-            size += factors.weights.shape[0]
-    sample, prior = Factors.join(parts).take(np.arange(size)), prior_of(locator, strata)
+    for factors, rows in filter(None, map_batches(archive, job, workers)):
+        parts.append(factors)
+        entries.append(rows.with_columns(pl.col("subject") + size))
+        size += factors.weights.shape[0]
+    sample, prior = Factors.join(parts), prior_of(locator, strata)
     overall = fitted_shares(sample, strata, prior, prior)
     ratios = [overall / prior] * len(slices)
     for (number,), rows in pl.concat(entries).partition_by("slice", as_dict=True).items():
@@ -152,3 +157,4 @@ def _write(counts: Counts, path: Path) -> None:
         write_layer(counts, path)
     else:
         write_table([counts.table], path)
+    log.info("Wrote %s %s to %s.", f"{len(counts.table):,}", "row" if len(counts.table) == 1 else "rows", path)

@@ -24,6 +24,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     countries: dict[str, float] = {}
     dev: dict[str, float] = {}  # the figures of `evaluate` on the subjects that calibration was fitted on
     shareable: bool = False
+    prior: dict[int, float] = {}  # the mean belief in each large city and rest of a region, by a geonameid within it
 
     @classmethod
     def of(cls, train: Examples, places: Places, seed: int, dev: dict[str, float]) -> Self:

@@ -25,11 +25,15 @@ def map_png(question: Question, locator: Locator) -> bytes:
     batch = _answer(question, locator)
     if len(batch.subjects) > 1:
         raise LocantError(f"A map shows one subject, and these posts are of {len(batch.subjects)}. Send one's.")
-    raise NotImplementedError
+    # Only the page asks for maps, so a service that programs use never loads matplotlib.
+    from locant.views.figures import figure_bytes
+    from locant.views.heatmap import heatmap
+
+    return figure_bytes(heatmap(batch.belief, 0), ".png")
 
 
 def _answer(question: Question, locator: Locator) -> Batch:
-    given = set().union(*(post.model_fields_set for post in question.posts)) - {"lat", "lon", "geotag"}
+    given = {name for post in question.posts for name, value in post if value is not None} - {"lat", "lon", "geotag"}
     columns = {name: [getattr(post, name) for post in question.posts] for name in given | {"text"}}
     posts = as_table(pl.DataFrame(columns))
     if len(posts) > 1:

@@ -36,6 +36,7 @@ def create_app(locator: Locator, names: Collection[str] = ()) -> FastAPI:
     app.add_middleware(Guard, names=names)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(LocantError, _invalid)
+    app.add_exception_handler(400, _unreadable)
     # One thread: more would only contend for the interpreter, and memory would grow with the number of clients.
     worker = ThreadPoolExecutor(1)
     # The first answer builds indexes and compiles loops, which no client should wait for.
@@ -79,3 +80,7 @@ async def _invalid(request: Request, error: Exception) -> Response:
     else:
         detail = f'{where or "The body"}: {fault["msg"]}. A request is like {{"posts": [{{"text": "..."}}]}}.'
     return JSONResponse({"detail": without_surrogates(detail)}, 422)
+
+
+async def _unreadable(request: Request, error: Exception) -> Response:
+    return JSONResponse({"detail": "The body is not UTF-8, or its JSON is nested too deeply."}, 400)

@@ -74,10 +74,9 @@ class View:
                 pieces += [np.column_stack([lon, ring.lat]) for lon in seen]
         return Path.make_compound_path(*(Path(piece, closed=True) for piece in pieces))
 
-    def land(self, country: str | None = None) -> Path:
-        """All countries' outlines, or one's."""
+    def land(self) -> Path:
         found = rings("fine" if self.east - self.west < _FINE_BELOW else "coarse")
-        return self.path([ring.corners for ring in found if country in (None, ring.country)])
+        return self.path([ring.corners for ring in found])
 
 
 def draw_basemap(axes: Axes, view: View) -> None:

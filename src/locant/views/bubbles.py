@@ -12,7 +12,13 @@ from locant.views.basemap import View
 from locant.views.figures import COLOURS, label
 
 _LARGEST = 520  # square points
-_MOST_NAMES = 10
+_MOST_NAMES = 12
+_SIDES = [
+    ((1, 0), "left", "center"),
+    ((-1, 0), "right", "center"),
+    ((0, 1), "center", "bottom"),
+    ((0, -1), "center", "top"),
+]
 
 
 def draw_bubbles(
@@ -43,24 +49,31 @@ def draw_bubbles(
 
 
 def draw_names(axes: Axes, view: View, centres: Points, amounts: np.ndarray, names: list[str]) -> None:
-    """Name the largest circles, leaving out a name that would cover another or leave the map."""
+    """Name the largest circles, each on the first side where the name stays on the map and covers nothing large."""
     axes.get_figure(root=True).draw_without_rendering()  # type: ignore[union-attr]
-    x, y = view.xy(centres)
-    taken: list[Bbox] = []
-    for row in np.argsort(-amounts, kind="stable")[:_MOST_NAMES]:
-        text = axes.annotate(
-            label(names[row].partition(",")[0]),
-            (x[row], y[row]),
-            (np.sqrt(_LARGEST * amounts[row] / amounts.max()) / 2 + 1.5, 0),
-            textcoords="offset points",
-            va="center",
-            fontsize=7.5,
-            path_effects=[withStroke(linewidth=1.8, foreground="white")],
-            in_layout=False,
-            zorder=4,
-        )
-        box = text.get_window_extent()
-        if box.count_overlaps(taken) or box.x1 > axes.bbox.x1:
+    largest = np.argsort(-amounts, kind="stable")[: 2 * _MOST_NAMES]
+    spots = np.column_stack(view.xy(centres[largest]))
+    radii = np.sqrt(_LARGEST * amounts[largest] / amounts.max()) / 2  # points
+    cores = 0.6 * radii[:, None] * axes.figure.dpi / 72 * np.array([-1, 1])  # pixels
+    taken = [Bbox(pixel + core[:, None]) for pixel, core in zip(axes.transData.transform(spots), cores, strict=True)]
+    if key := axes.get_legend():
+        taken.append(key.get_window_extent())
+    for row, spot, radius in zip(largest[:_MOST_NAMES], spots, radii, strict=False):
+        for direction, across, upright in _SIDES:
+            text = axes.annotate(
+                label(names[row].partition(",")[0]),
+                spot,
+                (radius + 1.5) * np.array(direction),
+                textcoords="offset points",
+                ha=across,
+                va=upright,
+                fontsize=7.5,
+                path_effects=[withStroke(linewidth=1.8, foreground="white")],
+                in_layout=False,
+                zorder=4,
+            )
+            box = text.get_window_extent()
+            if not box.count_overlaps(taken) and axes.bbox.contains(*box.min) and axes.bbox.contains(*box.max):
+                taken.append(box)
+                break
             text.remove()
-        else:
-            taken.append(box)

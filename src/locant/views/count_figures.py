@@ -7,6 +7,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.path import Path
 from matplotlib.ticker import LogLocator
 
 from locant.geo.areas import Areas
@@ -26,7 +27,7 @@ def count_map(rows: pl.DataFrame, areas: Areas, unit: str) -> Figure:
         axes = figure.subplots()
         draw_basemap(axes, view)
         if areas.shapes is not None:
-            lines = [view.path(_rings(shape)) for shape in areas.shapes]
+            lines = [_outline(shape, view) for shape in areas.shapes]
             axes.add_collection(
                 PathCollection(lines, facecolors="none", edgecolors="#666666", linewidths=0.4, zorder=2)
             )
@@ -38,12 +39,12 @@ def count_map(rows: pl.DataFrame, areas: Areas, unit: str) -> Figure:
 def rate_map(rows: pl.DataFrame, areas: Areas, unit: str) -> Figure:
     """Polygons shaded by `per_100k`. Raw counts are never shaded: large areas would only look large."""
     view, rates = _view(rows, areas), rows["per_100k"].to_numpy()
-    wide = rates.max() > 20 * rates.min()
+    wide = rates.max() > 20 * rates.min() > 0
     with styled():
         figure = Figure((WIDTH, view.height_for(WIDTH)))
         axes = figure.subplots()
         draw_basemap(axes, view)
-        outlines = [view.path(_rings(shape)) for shape in shapes_of(areas, rows["area"].to_numpy())]
+        outlines = [_outline(shape, view) for shape in shapes_of(areas, rows["area"].to_numpy())]
         norm = LogNorm(rates.min(), rates.max()) if wide else Normalize(0, rates.max())
         shading = PathCollection(outlines, array=rates, cmap="YlOrBr", norm=norm, edgecolors=INK, linewidths=0.15)
         axes.add_collection(shading, autolim=False)
@@ -94,7 +95,10 @@ def _view(rows: pl.DataFrame, areas: Areas) -> View:
     return View.around(areas.centres[rows["area"].to_numpy()], rows["count"].to_numpy(), least_degrees=least)
 
 
-def _rings(shape: shapely.Geometry) -> list[Points]:
-    # Detail beyond a thousandth of a shape's size is invisible, and would make the page huge.
-    light = shape.simplify(np.sqrt(shape.area) / 1000)
-    return [Points(*shapely.get_coordinates(ring).T[::-1]) for ring in shapely.get_rings(shapely.get_parts(light))]
+def _outline(shape: shapely.Geometry, view: View) -> Path:
+    # Finer detail would be invisible, and would make the page huge.
+    step = (view.east - view.west) / 2000
+    parts = shapely.get_parts(shape)
+    parts = shapely.simplify(parts[shapely.area(parts) >= min(2 * step**2, shapely.area(parts).max())], step)
+    rings = shapely.get_rings(shapely.orient_polygons(parts))
+    return view.path([Points(*shapely.get_coordinates(ring).T[::-1]) for ring in rings])
