@@ -1,6 +1,7 @@
 """Mixtures of densities: one for each subject, of Gaussians on the plane or of von Mises-Fisher densities."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -11,6 +12,7 @@ from numba import njit
 from locant.geo.distance import EARTH_RADIUS_KM, Points
 
 DEGREE_KM = EARTH_RADIUS_KM * np.pi / 180
+_BLOCK = 512  # subjects
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,19 @@ class Mixture(ABC):
         """At points of shape (subjects, any number)."""
         return _density(self._terms(), np.ascontiguousarray(self._coordinates(points).swapaxes(1, 2), np.float32))
 
-    def mode(self) -> tuple[Points, np.ndarray]:
+    def blocks(self) -> Iterator[tuple[slice, Self]]:
+        """A few subjects at a time, so that working arrays stay in the processor's cache."""
+        for first in range(0, max(len(self), 1), _BLOCK):
+            yield slice(first, first + _BLOCK), self.take(slice(first, first + _BLOCK))
+
+    def mode(self, floor_km: float = 0) -> tuple[Points, np.ndarray]:
         """Iso's point, which is the component mean with the highest density, and that density."""
-        terms = self._terms()
-        heights = _density(terms, terms[:, :3].copy())
-        rows, best = np.arange(len(self)), heights.argmax(axis=1)
-        return self._points(self.mean[rows, best]), heights[rows, best]
+        best, height = np.zeros(len(self), np.int64), np.zeros(len(self))
+        for rows, part in self.blocks():
+            terms = part.widened(floor_km)._terms()
+            heights = _density(terms, terms[:, :3].copy())
+            best[rows], height[rows] = heights.argmax(axis=1), heights.max(axis=1)
+        return self._points(self.mean[np.arange(len(self)), best]), height
 
     @cached_property
     def centres(self) -> Points:

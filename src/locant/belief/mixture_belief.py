@@ -1,7 +1,7 @@
 """The belief of a model that gives a mixture of densities, or only a point."""
 
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numba import njit
@@ -15,21 +15,29 @@ from locant.geo.distance import EARTH_RADIUS_KM, Points
 from locant.geo.places import Places
 
 _SAMPLES = 256  # shared among a subject's components by weight; each gets at least one
-_BLOCK = 1024  # subjects
 
 
 class MixtureBelief(Belief):
-    """A belief that keeps its densities. Its sites are costly and a prediction row needs none, so they wait."""
+    """A belief that keeps its densities. Its sites are costly and a prediction row needs none, so they wait.
+
+    Its point is the mode of the mixture, once `floor_km` is put under the scales. Without that floor, a spike on
+    one much-used position would outdo a whole city that holds more of the belief.
+    """
 
     mixture: Mixture
+    floor_km: float
     places: Places
 
     def __init__(
-        self, mixture: Mixture, places: Places, evidence: dict[str, np.ndarray], chosen: Points, **columns: Any
-    ):
+        self, mixture: Mixture, floor_km: float, places: Places, evidence: dict[str, np.ndarray], *, scored: bool = True
+    ) -> None:
+        """If `scored`, the density at the point becomes the column `likelihood`."""
+        chosen, likelihood = mixture.mode(floor_km)
         starts, weight = np.arange(len(mixture) + 1) * mixture.weight.shape[1], mixture.weight.ravel()
-        vars(self).update(mixture=mixture, places=places, starts=starts, weight=weight)
-        vars(self).update(evidence=evidence, chosen=chosen, columns=columns)
+        vars(self).update(mixture=mixture, floor_km=floor_km, places=places, starts=starts, weight=weight)
+        vars(self).update(
+            evidence=evidence, chosen=chosen, columns={"likelihood": _short(likelihood)} if scored else {}
+        )
 
     @classmethod
     def around(cls, points: Points, errors_km: np.ndarray, places: Places, evidence: dict[str, np.ndarray]) -> Self:
@@ -40,14 +48,14 @@ class MixtureBelief(Belief):
             mean=np.repeat(points.vectors().astype(np.float32)[:, None], len(errors_km), axis=1),
             scale=np.full(shape, errors_km / (2**0.5 * EARTH_RADIUS_KM), np.float32),
         )
-        return cls(mixture, places, evidence, points)
+        return cls(mixture, 0.0, places, evidence, scored=False)
 
     @cached_property
-    def sites(self) -> Sites:  # type: ignore[override]
+    def sites(self) -> Sites:
         return self._patches[0]
 
     @cached_property
-    def site(self) -> np.ndarray:  # type: ignore[override]
+    def site(self) -> np.ndarray:
         return self._patches[1]
 
     @property
@@ -56,9 +64,7 @@ class MixtureBelief(Belief):
 
     def mass_within_rings(self) -> np.ndarray:
         mass, points = np.zeros((len(self), len(RINGS_KM))), self.point.vectors().astype(np.float32)
-        for first in range(0, len(self), _BLOCK):
-            rows = slice(first, first + _BLOCK)
-            part = self.mixture.take(rows)
+        for rows, part in self.mixture.blocks():
             chord = np.sqrt(((part.vectors() - points[rows, None]) ** 2).sum(axis=2))
             distance = np.arcsin(np.minimum(chord / 2, 1)) * np.float32(2 * EARTH_RADIUS_KM / RINGS_KM[0])
             _add_samples(part.weight, distance, part.spread_km() / np.float32(RINGS_KM[0]), _OFFSETS, mass[rows])
@@ -85,8 +91,14 @@ def unrounded(belief: Belief) -> Belief:
     return Belief(sites=sites, starts=belief.starts, site=site, weight=belief.weight, evidence=belief.evidence)
 
 
+def _short(values: np.ndarray) -> np.ndarray:
+    """To 4 significant digits."""
+    shift = 10.0 ** (3 - np.floor(np.log10(np.maximum(values, 1e-15), dtype=np.float64))).clip(0)
+    return np.round(values * shift) / shift
+
+
 def _even_offsets(count: int) -> np.ndarray:
-    """Shape (2, count): a round Gaussian of unit spread, from steps of irrational length, so that any run of it is even."""
+    """Shape (2, count): a round Gaussian of unit spread. Its steps are irrational, so any run of it is even."""
     height, turn = (0.5 + np.arange(count) * np.array([[0.6180339887], [0.4142135624]])) % 1
     return (np.sqrt(-np.log1p(-height)) * [np.cos(np.pi * turn), np.sin(np.pi * turn)]).astype(np.float32)
 
@@ -106,6 +118,6 @@ def _add_samples(
             share, size = weight[subject, component] / count, spread[subject, component]
             for at in range(first, first + count):
                 square = (distance[subject, component] + size * offsets[0, at]) ** 2 + (size * offsets[1, at]) ** 2
-                ring = (np.float32(square).view(np.int32) >> 23) - 126
+                ring = int(np.float32(square).view(np.int32) >> 23) - 126
                 mass[subject, min(max(ring, 0), mass.shape[1] - 1)] += share
             first = (first + count) % _SAMPLES

@@ -45,7 +45,7 @@ def _keys(vectors: np.ndarray, level: np.ndarray) -> np.ndarray:
 
 
 def _share_out(centres: np.ndarray, level: np.ndarray, places: Places) -> "csr_array":
-    """Shape (patches, places): shares in proportion to population times the Gaussian. Patches come in order of level."""
+    """Shape (patches, places): population times the Gaussian, as shares. Patches come in order of level."""
     from scipy.sparse import csr_array, vstack
     from scipy.spatial import KDTree
 

@@ -16,6 +16,14 @@ from locant.models.contract import Model, Settings
 from locant.posts.subjects import Level, Subjects
 
 
+@dataclass(frozen=True)
+class AuthorFit:
+    """How much a post's author counts, from 0 to 1, and the calibration of beliefs that were combined so."""
+
+    weight: float
+    calibration: Calibration
+
+
 @dataclass(frozen=True, repr=False)
 class Locator:
     kind: str
@@ -25,6 +33,7 @@ class Locator:
     places: Places
     calibration: Calibration
     card: Card
+    author: AuthorFit | None = None
 
     def __repr__(self) -> str:
         return f"<locant model: {self.kind}, {self.level} level>"

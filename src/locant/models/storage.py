@@ -17,7 +17,7 @@ from locant.geo.places import Places
 from locant.models.card import Card
 from locant.models.contract import State
 from locant.models.kinds import KINDS, model_type
-from locant.models.locator import Locator
+from locant.models.locator import AuthorFit, Locator
 from locant.posts.subjects import Level
 from locant.text.tokens import TOKENIZER_VERSION
 
@@ -33,6 +33,12 @@ class _Stamp(msgspec.Struct):
     sha256: dict[str, str]
 
 
+class _Author(msgspec.Struct):
+    weight: float
+    calibration_weights: list[list[float]]
+    calibration_level: float
+
+
 class _Config(_Stamp):
     written_by: str
     kind: str
@@ -44,6 +50,7 @@ class _Config(_Stamp):
     calibration_weights: list[list[float]]
     calibration_level: float
     card: Card
+    author: _Author | None = None
 
 
 def check_target(folder: Path) -> None:
@@ -62,7 +69,7 @@ def save(locator: Locator, folder: Path) -> None:
     if locator.kind not in KINDS:
         raise LocantError("The built-in model comes with locant and is not saved. Leave out the model to use it.")
     check_target(folder)
-    state = locator.model.state()
+    state, fit = locator.model.state(), locator.author
     with replacing(folder) as draft:
         draft.mkdir(mode=0o700)
         # safetensors scrambles arrays that are not C-contiguous.
@@ -83,6 +90,7 @@ def save(locator: Locator, folder: Path) -> None:
             calibration_weights=locator.calibration.weights.tolist(),
             calibration_level=locator.calibration.level,
             card=locator.card,
+            author=_Author(fit.weight, fit.calibration.weights.tolist(), fit.calibration.level) if fit else None,
         )
         (draft / _CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(config)))
         (draft / _CARD).write_text(locator.card.markdown(locator.kind, locator.level), encoding="utf-8")
@@ -120,9 +128,13 @@ def _load(folder: Path) -> Locator:
     places = Places(tables.pop(_PLACES))
     state = State(safetensors.numpy.load_file(files[_ARRAYS]), tables, config.facts)
     settings = msgspec.convert(config.settings, model.settings_type)
-    calibration = Calibration(np.array(config.calibration_weights), config.calibration_level)
+    author = AuthorFit(config.author.weight, _calibration(config.author)) if config.author else None
     restored = model.restore(state, config.kind, settings, places)
-    return Locator(config.kind, config.level, settings, restored, places, calibration, config.card)
+    return Locator(config.kind, config.level, settings, restored, places, _calibration(config), config.card, author)
+
+
+def _calibration(stored: _Config | _Author) -> Calibration:
+    return Calibration(np.array(stored.calibration_weights), stored.calibration_level)
 
 
 def _digest(path: Path) -> str:

@@ -95,7 +95,7 @@ def _path(features: csr_array, truth: np.ndarray, l1_ratio: float) -> Iterator[t
     from sklearn import linear_model
     from sklearn.exceptions import ConvergenceWarning
 
-    regression = linear_model.ElasticNet(l1_ratio=l1_ratio, warm_start=True, max_iter=100, tol=1e-3)
+    regression = linear_model.ElasticNet(l1_ratio=l1_ratio, warm_start=True, max_iter=25, tol=1e-3)
     columns = features.tocsc()
     for penalty in _PENALTIES:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

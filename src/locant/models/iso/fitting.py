@@ -18,6 +18,8 @@ from locant.nets.training import Task
 from locant.text.vocabulary import UNKNOWN
 
 _LEAST_STEPS, _LEAST_BATCH = 50, 8  # in an epoch; subjects
+_DECAY = 0.8  # of the dense learning rate, from one epoch to the next
+_DAMPING = 1e-4
 
 Batch = tuple[Fields, Tensor]
 
@@ -40,12 +42,13 @@ def task(
     network: TextNetwork, fields: Fields, truth: np.ndarray, settings: NetworkSettings, dev_score: Callable[[], float]
 ) -> Task[Batch]:
     dense = torch.optim.Adam(network.dense_parameters(), settings.learning_rate, fused=True)
-    sparse = RowAdagrad([network.embedding], settings.embedding_rate, settings.damping)
-    size = min(settings.batch, max(len(truth) // _LEAST_STEPS, _LEAST_BATCH))
+    sparse = RowAdagrad([network.embedding], settings.embedding_rate, _DAMPING)
+    posts_each = fields["text"].owned[-1] / len(truth)
+    size = max(min(int(settings.batch / posts_each), len(truth) // _LEAST_STEPS), min(settings.batch, _LEAST_BATCH))
     targets = torch.tensor(truth, dtype=torch.float32, device=network.embedding.device)
 
     def batches(generator: np.random.Generator, epoch: int) -> Iterator[Batch]:
-        dense.param_groups[0]["lr"] = settings.learning_rate * settings.decay**epoch
+        dense.param_groups[0]["lr"] = settings.learning_rate * _DECAY**epoch
         for rows in np.split(generator.permutation(len(truth)), range(size, len(truth), size)):
             yield _forget_words(take(fields, rows), settings.word_dropout, generator), targets[rows]
 

@@ -1,6 +1,6 @@
 """CMDN and the six other networks: an encoder and a head each."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -28,7 +28,6 @@ from locant.text.vocabulary import Vocabulary
 _TRAINING_FLOOR = 0.005
 _FLOORS = 0.01 * 2 ** (np.arange(12) / 2)
 _HEAD = "network.head."
-_BLOCK = 1024  # subjects
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Network(Model):
 
     @classmethod
     def grid(cls, kind: str) -> dict[str, list[Any]]:
-        return {"dropout": [0.3, 0.5], "embedding_rate": [0.5, 1.0, 2.0]}
+        return {"dropout": [0.3, 0.5], "embedding_rate": [1.0, 3.0]}
 
     @classmethod
     def fit(cls, train: Examples, dev: Examples, settings: NetworkSettings, run: Run) -> Self:
@@ -64,7 +63,7 @@ class Network(Model):
         truth = train.points.vectors() if on_sphere else plane.coordinates(train.points)
         start = {}
         if parts.head in ("plane", "sphere"):
-            floor = np.array(settings.floor * extent / (EARTH_RADIUS_KM if on_sphere else plane.unit_km))
+            floor = np.array(_TRAINING_FLOOR * extent / (EARTH_RADIUS_KM if on_sphere else plane.unit_km))
             share, centre, scale = clusters(truth, settings.components, run.seed)
             start = {"share": share, "centre": centre, "size": scale + floor, "floor": floor}
         with seeded(run.seed):
@@ -92,8 +91,7 @@ class Network(Model):
         output = self._predict(fields)
         if isinstance(output, Points):
             return MixtureBelief.around(output, self.errors_km, self.places, evidence_in(fields))
-        mode, likelihood = _mode(output, self.floor_km)
-        return MixtureBelief(output, self.places, evidence_in(fields), mode, likelihood=likelihood)
+        return MixtureBelief(output, self.floor_km, self.places, evidence_in(fields))
 
     def state(self) -> State:
         arrays = {"origin": self.plane.origin, "unit": self.plane.unit, "errors_km": self.errors_km}
@@ -115,22 +113,19 @@ class Network(Model):
         return encode(subjects, tokens_of(subjects, self.parts.fields), self.vocabulary)
 
     def _predict(self, fields: Fields) -> Mixture | Points:
-        output = self.network.predict(fields)
+        output = self.network.predict(fields, np.any(list(evidence_in(fields).values()), axis=0))
         if len(output) == 1:
             return self.plane.points(output[0])
         log_weight, mean, scale, correlation = output
         if self.parts.head == "sphere":
             return SphereMixture(np.exp(log_weight), mean, scale)
-        origin, unit = self.plane.origin.astype(np.float32), self.plane.unit.astype(np.float32)
+        # Laid out like the head's arrays, with components innermost: NumPy is ten times slower over pairs.
+        origin, unit = (
+            np.repeat(pair.astype(np.float32)[:, None], mean.shape[1], axis=1).T for pair in astuple(self.plane)
+        )
         return PlaneMixture(np.exp(log_weight), origin + mean * unit, scale * unit, correlation)
 
     def _answers(self, fields: Fields, floors_km: np.ndarray) -> list[Points]:
         """The points at each floor. A head that has no scales gives one set."""
         output = self._predict(fields)
-        return [output] if isinstance(output, Points) else [_mode(output, floor)[0] for floor in floors_km]
-
-
-def _mode(mixture: Mixture, floor_km: float) -> tuple[Points, np.ndarray]:
-    blocks = (mixture.take(slice(first, first + _BLOCK)) for first in range(0, max(len(mixture), 1), _BLOCK))
-    points, heights = zip(*(block.widened(floor_km).mode() for block in blocks), strict=True)
-    return Points.join(list(points)), np.concatenate(heights).astype(np.float64)
+        return [output] if isinstance(output, Points) else [output.mode(floor)[0] for floor in floors_km]

@@ -34,14 +34,11 @@ class NetworkSettings(Settings, frozen=True, kw_only=True):
     filters: Size = 64  # for each window
     components: Size = 100  # at most one for each distinct point
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.5
-    word_dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.1
+    word_dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
     vocabulary: Count = 200_000  # tokens, at most
-    batch: Count = 256  # subjects; less where an epoch would have under 50 steps
-    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.002
-    embedding_rate: Annotated[float, Meta(gt=0, le=100)] = 1.0
-    damping: float = 1e-4
-    floor: float = 0.005
-    decay: float = 0.85
+    batch: Count = 256  # posts; fewer where an epoch would have under 50 steps
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.003
+    embedding_rate: Annotated[float, Meta(gt=0, le=100)] = 3.0
     floor_km: Annotated[float, Meta(ge=0, le=20_000)] | None = None  # None: chosen on dev
     epochs: Count = 30
     patience: Count = 3

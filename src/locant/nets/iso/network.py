@@ -1,7 +1,5 @@
 """Embeddings, an encoder for each field, dropout, one linear layer and a head."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -50,16 +48,14 @@ class TextNetwork(nn.Module):
         features = features * (torch.rand_like(features) >= self.dropout) / (1 - self.dropout)
         return self.head.loss(self.linear(features).float(), truth)
 
-    def predict(self, fields: Fields) -> list[np.ndarray]:
-        """What the head gives, as arrays with a row for each subject."""
-        with torch.no_grad():
-            blocks = list(self._blocks(fields))
+    def predict(self, fields: Fields, informed: np.ndarray) -> list[np.ndarray]:
+        """What the head gives, with a row for each subject. One that is not `informed` gets the head's own prior."""
+        blocks = []
+        for rows in np.split(np.arange(len(informed)), range(_BLOCK, len(informed), _BLOCK)):
+            with torch.no_grad():
+                # A product's rounding depends on its shape. With one shape, no answer depends on its batch's size.
+                raw = self.linear(functional.pad(self.features(take(fields, rows)), (0, 0, 0, _BLOCK - len(rows))))
+                raw[np.flatnonzero(~informed[rows])] = 0
+                output = self.head(raw)
+            blocks.append([part[: len(rows)].cpu().numpy() for part in ([raw] if output is raw else output)])
         return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
-
-    def _blocks(self, fields: Fields) -> Iterator[list[np.ndarray]]:
-        count = len(fields["text"])
-        for first in range(0, max(count, 1), _BLOCK):
-            features = self.features(take(fields, np.arange(first, min(first + _BLOCK, count))))
-            # A product's rounding depends on its shape. With one shape, no answer depends on the size of its batch.
-            output = self.head(self.linear(functional.pad(features, (0, 0, 0, _BLOCK - len(features)))))
-            yield [part[: len(features)].cpu().numpy() for part in ([output] if torch.is_tensor(output) else output)]
