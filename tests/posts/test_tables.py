@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from locant.errors import LocantError
+from locant.jobs.convert import convert
 from locant.posts.files import grid
 from locant.posts.read import Reading, as_table, read_posts
 from locant.posts.table import ROW, SCHEMA, kept
@@ -211,7 +212,20 @@ def test_nested_columns_and_late_fields_are_found(saved, make):
     ],
 )
 def test_text_is_cleaned_and_searched_for_mentions(text, cleaned, mentions):
-    assert read_posts([{"text": text}]).select("text", "mentions").row(0) == (cleaned or text, mentions)
+    for copies in (1, 100):
+        assert (
+            read_posts([{"text": text}] * copies).select("text", "mentions").rows()
+            == [(cleaned or text, mentions)] * copies
+        )
+
+
+def test_a_bluesky_user_mentions_domains():
+    rows = [{"handle": handle, "text": "Hi @kofi.example"} for handle in ("ana.example", "ana", None)]
+    assert read_posts(rows)["mentions"].to_list() == [["kofi.example"], ["kofi"], ["kofi"]]
+
+
+def test_pandas_in_gives_pandas_out():
+    assert convert(pd.DataFrame({"tweet": ["Fog &amp; gulls"]})).loc[0, "text"] == "Fog & gulls"
 
 
 def test_as_table_takes_any_subset_and_drops_no_row():

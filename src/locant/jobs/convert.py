@@ -7,6 +7,7 @@ from typing import overload
 
 import polars as pl
 
+from locant.jobs.frames import like_source
 from locant.posts.options import DEFAULTS, Reading
 from locant.posts.read import Source, read_chunks
 from locant.posts.table import ROW, SCHEMA, kept
@@ -30,10 +31,10 @@ def convert(
         reading: The format, columns and encoding, where they are not recognised, and other columns to keep.
 
     Returns:
-        The table, or with `output` the number of rows written.
+        The table (a pandas frame if `source` is one), or with `output` the number of rows written.
     """
     if output is None:
-        return pl.concat(converted_chunks(source, reading))
+        return like_source(pl.concat(converted_chunks(source, reading)), source)
     check_output(Path(output), source)
     rows = write_table(converted_chunks(source, reading), Path(output))
     log.info("Wrote %s to %s.", counted(rows, "post"), output)

@@ -18,6 +18,8 @@ from locant.posts.tidy.geotags import geotags
 _MONTH_FIRST = "month_first"
 _NULLS = pl.DataFrame(schema=SCHEMA).clear(1).to_dict()
 _PLAIN = ("handle", "text", "lang", "location", "description", "timezone")
+_CLEANED = {name: texts.trimmed(pl.col(name)) for name in (*_PLAIN, "reposted")}
+_CLEANED["handle"] = texts.trimmed(texts.as_handle(pl.col("handle")))
 _READERS = {
     "post_id": values.ids,
     "user_id": values.ids,
@@ -183,8 +185,7 @@ def _texts(given: dict[str, pl.Series], finished: bool, flag: pl.Series | None, 
         plain["lang"] = values.languages(plain["lang"])
     if "text" in plain and not finished:
         plain["text"] = texts.decoded(plain["text"])
-    cleaned = (texts.trimmed(texts.as_handle(pl.col(name)) if name == "handle" else pl.col(name)) for name in plain)
-    columns = pl.DataFrame(plain).select(cleaned).to_dict()
+    columns = pl.DataFrame(plain).select(map(_CLEANED.__getitem__, plain)).to_dict()
     columns["is_repost"] = pl.repeat(False, rows, eager=True) if flag is None else flag.fill_null(False)
     if "text" in columns and not finished:
         columns |= texts.split_reposts(columns["text"], flag, columns.get("reposted"))

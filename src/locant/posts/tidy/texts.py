@@ -9,6 +9,7 @@ import polars as pl
 from locant.posts.cells import text_column
 
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|([A-Za-z][A-Za-z0-9]{1,31}));")
+_FEW = 50  # texts, below which the fixed cost of calling polars outweighs its speed
 _COMMON = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
 
 _NAME = r"[A-Za-z0-9_]+"
@@ -35,6 +36,8 @@ def decode_entities(text: str) -> str:
 
 
 def decoded(texts: pl.Series) -> pl.Series:
+    if len(texts) < _FEW:
+        return pl.Series(texts.name, [text and decode_entities(text) for text in texts.to_list()], pl.String)
     escaped = texts.str.contains("&", literal=True).arg_true()
     if escaped.is_empty():
         return texts
@@ -82,24 +85,28 @@ def listed_handles(cells: pl.Series) -> pl.Series:
 
 def mentions(given: pl.Series | None, columns: dict[str, pl.Series], rows: int) -> pl.Series:
     """The distinct handles of each post: the reposted author, then those given, or else those in the text."""
-    none = pl.Series([[]], dtype=pl.List(pl.String)).new_from_index(0, rows)
     text, reposted = columns.get("text"), columns.get("reposted")
+    sources = [] if given is None else [pl.lit(given)]
     if text is not None and (given is None or given.has_nulls()):
         unlisted = text if given is None else text.zip_with(given.is_null(), text.clear(rows))
         if unlisted.str.contains("@", literal=True).any():
-            found = _in_text(unlisted, columns.get("handle"))
-            given = found if given is None else given.zip_with(given.is_not_null(), found)
-    if given is None and reposted is None:
+            sources.append(_in_text(pl.lit(unlisted), columns.get("handle")))
+    none = _NO_ONE.new_from_index(0, rows)
+    if not sources and reposted is None:
         return none
-    handles = pl.lit(none if given is None else given.zip_with(given.is_not_null(), none))
+    handles = pl.coalesce(*sources, pl.lit(none))
     if reposted is not None:
         handles = pl.concat_list(pl.lit(reposted), handles)
-    each = as_handle(pl.element())
-    return pl.select(handles.list.eval(each.filter(each != "")).list.unique(maintain_order=True)).to_series()
+    return pl.select(handles.list.eval(_AS_HANDLES).list.unique(maintain_order=True)).to_series()
 
 
-def _in_text(text: pl.Series, authors: pl.Series | None) -> pl.Series:
+def _in_text(text: pl.Expr, authors: pl.Series | None) -> pl.Expr:
     found = text.str.extract_all(f"{_BEFORE}@(?:{_HANDLE})")
-    if authors is not None and (on_bluesky := authors.str.contains(f"^{_DOMAIN}$").fill_null(False)).any():
-        found = text.str.extract_all(f"{_BEFORE}@(?:{_DOMAIN})").zip_with(on_bluesky, found)
-    return found.list.eval(pl.element().str.replace("^[^@]*@", ""))
+    if authors is not None and (on_bluesky := authors.str.contains(f"^{_DOMAIN}$")).any():
+        found = pl.when(on_bluesky).then(text.str.extract_all(f"{_BEFORE}@(?:{_DOMAIN})")).otherwise(found)
+    return found.list.eval(_AFTER_THE_AT)
+
+
+_NO_ONE = pl.Series([[]], dtype=pl.List(pl.String))
+_AFTER_THE_AT = pl.element().str.replace("^[^@]*@", "")
+_AS_HANDLES = as_handle(pl.element()).filter(as_handle(pl.element()) != "")

@@ -6,7 +6,7 @@ from locant.posts.cells import text_column
 
 # How R, pandas, databases and spreadsheets write that a value is absent.
 _ABSENT = ["", "NA", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "None", "N/A", "n/a", "#N/A", "\\N", "-"]
-_SOUND_ID = r"^(?:[0-9]+|[0-9A-Za-z_:/-]{5,})$"
+_SOUND_ID = r"^(?:[A-Za-z_]*[0-9]+|[0-9A-Za-z_:/-]{5,})$"
 _EXPONENT = r"^[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$"
 _FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero"], True),
