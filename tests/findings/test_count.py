@@ -8,6 +8,7 @@ import shapely
 from polars.testing import assert_frame_equal
 
 import locant
+from locant.cli.app import app
 from locant.jobs import count as count_job
 from locant.posts import partition
 
@@ -150,3 +151,17 @@ def test_countries_are_valid_polygons_on_both_sides_of_the_antimeridian(hearsay,
 def test_bad_options_name_the_cause(hearsay, residents, options, cause):
     with pytest.raises(locant.LocantError, match=cause):
         locant.count(residents({"Tokyo": 6}), hearsay(), **options)
+
+
+@pytest.mark.parametrize("by", ["country", "city"])
+def test_subjects_with_no_evidence_are_counted_but_not_placed(by):
+    table = locant.count([{"text": ""}, {"text": "..."}], by=by)
+    assert table.select("country", "count").rows() == [("other", 2)]
+
+
+def test_the_command_reads_and_writes_files(tmp_path):
+    (tmp_path / "posts.csv").write_text("user_id,text,location\n" + "".join(f"{n},hi,Nairobi\n" for n in range(40)))
+    app(["count", str(tmp_path / "posts.csv"), "--by", "city", "-o", str(tmp_path / "counts.csv")])
+    row = pl.read_csv(tmp_path / "counts.csv").row(0, named=True)
+    assert (row["country"], row["city"]) == ("KE", "Nairobi")
+    assert row["low"] < row["count"] <= row["high"] == 40

@@ -112,4 +112,4 @@ def test_a_view_across_the_antimeridian_stays_narrow():
     view = View.around(fiji_and_samoa)
     x, _ = view.xy(fiji_and_samoa)
     assert view.west < x[0] < x[1] < view.east < view.west + 20
-    assert view.land().contains_point((x[0] - 0.4, -17.8))
+    assert view.layer("land").contains_point((x[0] - 0.4, -17.8))

@@ -43,7 +43,8 @@ def tabulate(sums: Sums, areas: Areas, slices: Slices, min_count: float) -> Coun
     """Rows in order of slice, then largest first. Each slice's rows add up to its subjects."""
     found = sums.count.tocoo()
     number, area, count = found.row, found.col, found.data
-    variance, people = (matrix[number, area] for matrix in (sums.variance, sums.people))
+    # scipy answers an empty index with a sparse array.
+    variance, people = (matrix[number, area] if len(area) else count for matrix in (sums.variance, sums.people))
     shown = (np.minimum(count, people).round(1) >= max(min_count, 0.1)) & (area < len(areas))
 
     def per_slice(values: np.ndarray) -> np.ndarray:

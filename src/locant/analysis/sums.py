@@ -8,14 +8,15 @@ import polars as pl
 from scipy import sparse
 
 from locant.analysis.shift import Factors, Strata
+from locant.analysis.slices import Slices
 from locant.belief.belief import Belief
 from locant.belief.grouping import Grouping
 from locant.geo.areas import Areas
 from locant.ragged import row_numbers
 
-_NEGLIGIBLE = 1e-5  # subjects in a block; less goes to "other", which keeps days times towns sparse
-_SMALL_SHARE = 0.02  # of a site; less adds nothing that matters to a sum of squares
-_AUTHORS_AT_ONCE = 4000
+_NEGLIGIBLE = 0.02  # subjects: the most that an area may lose to "other", which keeps days times towns sparse
+_SMALL_SHARE = 0.15  # of a site; less adds nothing that matters to a sum of squares
+_AUTHORS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,11 @@ class Sums:
 class Summing:
     """`ratios` has, for each slice, the factor by which each stratum's prior is corrected."""
 
-    def __init__(self, areas: Areas, strata: Strata, ratios: list[np.ndarray]) -> None:
+    def __init__(self, areas: Areas, strata: Strata, slices: Slices, ratios: list[np.ndarray]) -> None:
+        self._columns, self._ratios, self._sizes = len(areas) + 1, ratios, slices.table["subjects"].to_numpy()
         outside = sparse.csr_array((areas.members.sum(axis=1) == 0)[:, None].astype(np.float32))
         members = sparse.hstack([areas.members, outside], "coo")
         # A piece is the part of an area that lies in one stratum.
-        self._columns, self._ratios = len(areas) + 1, ratios
         pieces, piece = np.unique(strata.of_place[members.row] * self._columns + members.col, return_inverse=True)
         self._stratum, self._area = np.divmod(pieces, self._columns)
         self._pieces = Grouping(sparse.csr_array((members.data, (members.row, piece)), (members.shape[0], len(pieces))))
@@ -56,7 +57,7 @@ class Summing:
         for (number, _), part in entries.partition_by("slice", "block", as_dict=True).items():
             beliefs = factors.take(part["subject"].to_numpy())
             found = self._block_sums(beliefs, part["author"].to_numpy(), self._ratios[number])
-            areas.append(np.flatnonzero(found.max(axis=0) >= _NEGLIGIBLE))
+            areas.append(np.flatnonzero(found.max(axis=0) >= _NEGLIGIBLE * len(part) / self._sizes[number]))
             slices.append(np.full(len(areas[-1]), number))
             values.append(found[:, areas[-1]])
         where, shape = (np.concatenate(slices), np.concatenate(areas)), (len(self._ratios), self._columns)

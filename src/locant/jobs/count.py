@@ -85,7 +85,7 @@ def count(
         ratios = (
             [np.ones(len(strata))] * len(slices) if keep_prior else _ratios(archive, locator, slices, strata, workers)
         )
-        sums, profile = _sum(archive, locator, slices, Summing(chosen, strata, ratios), workers)
+        sums, profile = _sum(archive, locator, slices, Summing(chosen, strata, slices, ratios), workers)
     profile.warn_if_unlike(locator.card)
     counts = tabulate(sums, chosen, slices, min_count)
 

@@ -50,9 +50,11 @@ class Question(BaseModel):
     posts: list[Post] = Field(
         min_length=1, max_length=MOST_POSTS, examples=[[{"text": "Tram 28 again", "location": "Lisboa"}]]
     )
-    level: Level | None = Field(None, description="Answer for each user or each post. By default, the model's own.")
-    top: int = Field(0, ge=0, le=MOST_CITIES, description="Add this many of the likeliest cities.")
-    explain: bool = Field(False, description="Add the evidence that moved each answer most.")
+    level: Level | None = Field(
+        default=None, description="Answer for each user or each post. By default, the model's own."
+    )
+    top: int = Field(default=0, ge=0, le=MOST_CITIES, description="Add this many of the likeliest cities.")
+    explain: bool = Field(default=False, description="Add the evidence that moved each answer most.")
 
 
 class City(BaseModel):

@@ -9,7 +9,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from locant.geo.distance import Points
-from locant.views.outlines import rings
+from locant.views.outlines import Layer, rings
 
 SEA, LAND, BORDER = "#e6eef5", "#fdfdfb", "#a3a9af"
 _WIDEST = 170  # degrees of longitude; a wider view becomes the whole world
@@ -62,8 +62,8 @@ class View:
             return _equal_earth(points)
         return _near(points.lon, (self.west + self.east) / 2), points.lat
 
-    def path(self, outlines: list[Points]) -> Path:
-        """Closed lines as one path, less those that are out of sight."""
+    def path(self, outlines: list[Points], *, closed: bool = True) -> Path:
+        """Lines as one path, less those that are out of sight."""
         pieces = []
         for ring in outlines:
             if self.is_world:
@@ -72,11 +72,11 @@ class View:
                 copies = (ring.lon + turn for turn in (-360, 0, 360))
                 seen = (lon for lon in copies if lon.max() > self.west and lon.min() < self.east)
                 pieces += [np.column_stack([lon, ring.lat]) for lon in seen]
-        return Path.make_compound_path(*(Path(piece, closed=True) for piece in pieces))
+        return Path.make_compound_path(*(Path(piece, closed=closed) for piece in pieces))
 
-    def land(self) -> Path:
-        found = rings("fine" if self.east - self.west < _FINE_BELOW else "coarse")
-        return self.path([ring.corners for ring in found])
+    def layer(self, layer: Layer) -> Path:
+        found = rings("fine" if self.east - self.west < _FINE_BELOW else "coarse", layer)
+        return self.path([ring.corners for ring in found], closed=layer != "states")
 
 
 def draw_basemap(axes: Axes, view: View) -> None:
@@ -84,12 +84,17 @@ def draw_basemap(axes: Axes, view: View) -> None:
     side = np.linspace(view.south, view.north, 60)
     edge = Points(np.r_[side, side[::-1], side[0]], np.r_[[view.west] * 60, [view.east] * 60, view.west])
     corners = np.column_stack(view.xy(edge))
-    land = view.land()
+    land, lakes = view.layer("land"), view.layer("lakes")
     # `add_patch` would walk every segment to find limits that are set below anyway.
     axes.add_artist(PathPatch(Path(corners, closed=True), facecolor=SEA, edgecolor="none", zorder=0))
     axes.add_artist(PathPatch(land, facecolor=LAND, edgecolor="none", zorder=0))
-    width = 0.25 if view.is_world else 0.4
+    axes.add_artist(PathPatch(lakes, facecolor=SEA, edgecolor=BORDER, linewidth=0.25, zorder=0))
+    if not view.is_world:
+        axes.add_artist(PathPatch(view.layer("states"), fill=False, edgecolor=BORDER, linewidth=0.3, zorder=2))
+    width = 0.25 if view.is_world else 0.6
     axes.add_artist(PathPatch(_without_seam(land), fill=False, edgecolor=BORDER, linewidth=width, zorder=2))
+    frame = PathPatch(Path(corners, closed=True), fill=False, edgecolor=BORDER, linewidth=0.4, zorder=2, clip_on=False)
+    axes.add_artist(frame)
     (left, bottom), (right, top) = corners.min(axis=0), corners.max(axis=0)
     axes.set(xlim=(left, right), ylim=(bottom, top))
     axes.set_aspect(1 if view.is_world else 1 / _narrowing((view.south + view.north) / 2))

@@ -1,4 +1,4 @@
-"""Countries' outlines, from Natural Earth. They are for drawing: no answer depends on them."""
+"""Outlines of countries, lakes and a few countries' states, from Natural Earth. No answer depends on them."""
 
 from functools import cache
 from pathlib import Path
@@ -10,10 +10,11 @@ import polars as pl
 from locant.geo.distance import Points
 
 Detail = Literal["coarse", "fine"]
+Layer = Literal["land", "lakes", "states"]
 
 
 class Ring(NamedTuple):
-    """A closed line that never crosses the antimeridian. Holes follow their shell, and run clockwise."""
+    """A line that never crosses the antimeridian, closed unless between states. Holes follow their shell."""
 
     country: str | None
     hole: bool
@@ -21,9 +22,9 @@ class Ring(NamedTuple):
 
 
 @cache
-def rings(detail: Detail) -> list[Ring]:
+def rings(detail: Detail, layer: Layer = "land") -> list[Ring]:
     table = pl.read_parquet(Path(__file__).parent / "data" / "basemap.parquet", glob=False)
     return [
         Ring(country, hole, Points(np.cumsum(lat) / 100, np.cumsum(lon) / 100))
-        for country, hole, lon, lat in table.filter(detail=detail).drop("detail").iter_rows()
+        for country, hole, lon, lat in table.filter(detail=detail, layer=layer).drop("detail", "layer").iter_rows()
     ]
