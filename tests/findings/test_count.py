@@ -102,6 +102,14 @@ def test_many_posts_by_one_person_are_still_a_small_count(hearsay, residents):
     assert by_name(locant.count(posts, hearsay(), level="post"), "country") == {"US": 9, "other": 40}
 
 
+def test_posts_by_few_authors_are_less_certain_but_not_useless(hearsay, residents):
+    posts = residents({"Chicago": 2500, "Houston": 1500, "São Paulo": 1500, "Tokyo": 700, "Madrid": 600}, 0.8)
+    authors = posts.with_columns(user_id=pl.int_range(pl.len()) // 10)
+    apart, together = (locant.count(frame, hearsay(0.8), level="post").row(0, named=True) for frame in (posts, authors))
+    assert apart["count"] == pytest.approx(together["count"], abs=0.2)
+    assert apart["high"] - apart["low"] < together["high"] - together["low"] < 0.4 * together["count"]
+
+
 def test_a_tiny_input_gives_only_other(hearsay, tmp_path):
     table = locant.count(["Suva"], hearsay(), output=tmp_path / "a.geojson", report=tmp_path / "a.html")
     assert table.select("country", "count", "high").rows() == [("other", 1, 1)]

@@ -24,11 +24,13 @@ class Sums:
     """Matrices (slices, areas + 1). A slice is a day or the like, and the last column is outside every area.
 
     `variance` is what `count` would have if beliefs were exactly right and each author stayed in one place.
+    `unsure` is the same with an author's posts taken as independent: the part of `count` that is in doubt.
     `people` is `count` with no author giving an area more than 1, and `uncorrected` is `count` under the model's prior.
     """
 
     count: sparse.csr_array
     variance: sparse.csr_array
+    unsure: sparse.csr_array
     people: sparse.csr_array
     uncorrected: sparse.csr_array
 
@@ -72,13 +74,14 @@ class Summing:
         shares = sparse.csr_array((corrected, self._area[pieces.indices], pieces.indptr.copy()), shape)
         shares.sum_duplicates()
         of_site = shares.sum(axis=1)
-        scale = 1 / (weights @ of_site)
-        count, variance = ((scale * times) @ weights @ shares for times in (1, np.bincount(author)[author]))
+        scale, size = 1 / (weights @ of_site), np.bincount(author)
+        count, variance = ((scale * times) @ weights @ shares for times in (1, size[author]))
 
         # An author with m subjects and mass s in an area adds m² p (1 - p), with p = s / m, which is m s - s².
         shares.data[shares.data < _SMALL_SHARE * of_site[row_numbers(shares.indptr)]] = 0
         shares.eliminate_zeros()
         mass = sparse.csr_array((scale, (author, np.arange(len(author))))) @ (weights @ shares)
         variance -= np.bincount(mass.indices, mass.data**2, self._columns)
+        unsure = count - np.bincount(mass.indices, mass.data**2 / size[row_numbers(mass.indptr)], self._columns)
         people = count - np.bincount(mass.indices, np.maximum(mass.data - 1, 0), self._columns)
-        return np.stack([count, np.maximum(variance, 0), people, uncorrected])
+        return np.maximum([count, variance, unsure, people, uncorrected], 0)

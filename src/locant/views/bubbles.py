@@ -44,6 +44,8 @@ def draw_bubbles(
             labelspacing=1.3,
             handletextpad=1.2,
             borderpad=0.9,
+            frameon=not view.is_world,
+            edgecolor="none",
         )
     return marks
 
