@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from scipy.sparse import csr_array
 
 import locant
 from locant.belief.belief import Belief
-from locant.belief.product import Product
+from locant.belief.product import product_of
 from locant.belief.sites import Sites
-from locant.geo.distance import Points
 from locant.geo.places import shipped_places
 from locant.models.author import fit_author, rows_with_author
 from locant.posts.labels import examples_of
@@ -17,12 +17,12 @@ from locant.posts.read import read_posts
 from locant.posts.subjects import subjects_of
 
 
-def both(locator, authors, texts, **columns):
+def both(locator, authors, texts, top=0, **columns):
     """The rows without and with the authors."""
     posts = pl.DataFrame({"post_id": [f"p{n}" for n in range(len(texts))], "user_id": authors, "text": texts} | columns)
     subjects = subjects_of(read_posts(posts), "post")
     belief = locator.model.believe(subjects)
-    return locator.rows(subjects, belief), rows_with_author(locator, subjects, belief)
+    return locator.rows(subjects, belief), rows_with_author(locator, subjects, belief, top)
 
 
 def test_other_posts_settle_an_ambiguous_one_and_lone_posts_stay_as_they_were(cmdn):
@@ -47,7 +47,8 @@ def test_an_answer_ignores_other_authors(cmdn):
 
 
 def test_the_built_in_model_takes_a_profile_from_another_post():
-    _, combined = both(locant.load(), ["a", "a"], ["zzz", "zzz"], location=[None, "Nairobi, Kenya"])
+    _, combined = both(locant.load(), ["a", "a"], ["zzz", "zzz"], top=1, location=[None, "Nairobi, Kenya"])
+    assert combined["top"][0][0]["city"] == "Nairobi"
     assert combined["city"].to_list() == ["Nairobi", "Nairobi"]
 
 
@@ -66,18 +67,17 @@ def test_the_weight_is_fitted_on_dev_and_saved(cmdn, planted, authors_stay, tmp_
     assert_frame_equal(both(locant.load(tmp_path / "model"), *asked)[1], both(fitted, *asked)[1])
 
 
-def test_a_product_divides_out_the_prior_and_prefers_the_narrower_site():
-    sites = Sites(Points(np.array([0.0, 40, 41]), np.array([0.0, 0, 1])), np.array([5.0, 5, 800]), shipped_places())
+def test_a_product_of_sites_is_the_product_over_their_places():
+    places = shipped_places()
+    shares = csr_array(([1, 1, 0.2, 0.8, 1], ([0, 1, 2, 2, 3], [0, 1, 1, 2, 3])), (4, len(places)))  # 1 lies in 2
+    sites = Sites(places.points[:4], np.ones(4), places, lambda: shares)
+    weights = np.array([[0.3, 0, 0.6, 0.1], [0.1, 0.5, 0.4, 0], [0.4, 0, 0.4, 0.2]])
+    first, second, prior = (Belief.from_dense(row[None], sites, evidence={}) for row in weights)
 
-    def product(first, second, prior):
-        first, second, prior = (Belief.from_dense(np.array([w]), sites, evidence={}) for w in (first, second, prior))
-        belief = Product.of(first, np.array([0]), second, np.array([0]), prior).belief(0.999, {})
-        return np.bincount(belief.site % 3, belief.weight, 3)
-
-    # 0.5 × 0.8 / 0.8 and 0.5 × 0.2 / 0.2: a second belief that is only the prior says nothing.
-    assert product([0.5, 0.5, 0], [0.8, 0.2, 0], [0.8, 0.2, 0]) == pytest.approx([0.5, 0.5, 0], abs=0.01)
-    assert product([0.5, 0.5, 0], [0.5, 0.5, 0], [0.8, 0.2, 0]) == pytest.approx([0.2, 0.8, 0], abs=0.01)
-    assert product([0.5, 0, 0.5], [0, 1.0, 0], [0.5, 0, 0.5])[1] > 0.99
+    combined = product_of(first, np.array([0]), second, np.array([0]), prior).belief(0.8, {})
+    post, author, usual = weights @ shares[:, :4].toarray()
+    expected = post * (0.2 + 0.8 * author / usual)
+    assert (combined.factors()[0] @ shares).toarray()[0, :4] == pytest.approx(expected / expected.sum(), abs=1e-5)
 
 
 def newest_first(count):

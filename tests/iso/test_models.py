@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,6 +7,12 @@ from polars.testing import assert_frame_equal
 
 import locant
 from locant.geo.distance import Points, km
+from locant.geo.places import shipped_places
+from locant.models.contract import Run
+from locant.models.iso.network import Network
+from locant.models.iso.settings import NetworkSettings
+from locant.posts.labels import examples_of
+from locant.posts.read import read_posts
 
 KINDS = ["cmdn", "cmdn-sphere", "mdn", "cnn-l1", "cnn-l2", "mlp-l1", "mlp-l2", "enet", "mean", "median"]
 QUICK = {"epochs": 4, "components": 6}
@@ -60,7 +68,7 @@ def test_only_the_sphere_reads_the_profile(planted, cmdn):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_learns_and_keeps_its_answers_when_saved_or_asked_alone(two_portlands, kind, tmp_path):
     settings = {"epochs": 3, "components": 6} if kind in KINDS[:7] else {}
-    model = locant.train(two_portlands, tmp_path / "model", kind=kind, settings=settings)
+    model = locant.train(two_portlands, tmp_path / "model", dev=two_portlands[::4], kind=kind, settings=settings)
     posts = two_portlands.with_columns(text=pl.when(pl.row_index() > 0).then("text"))
     rows = locant.predict(posts, model)
 
@@ -81,3 +89,17 @@ def test_users_with_no_text_on_one_point_still_train(kind):
     posts = pl.DataFrame({"user_id": [str(n // 2) for n in range(60)], "text": "", "lat": 10.0, "lon": 20.0})
     model = locant.train(posts, kind=kind, level="user", settings={} if kind == "enet" else {"epochs": 1})
     assert locant.predict(posts, model).select("lat", "lon").unique().rows() == [(10.0, 20.0)]
+
+
+def test_a_resumed_training_ends_where_an_unbroken_one_does(two_portlands, tmp_path):
+    posts = read_posts(two_portlands)
+    train, dev = examples_of(posts[1::2], "post"), examples_of(posts[::4], "post")
+    run = Run("cmdn", "post", shipped_places(), checkpoint=tmp_path / "checkpoint")
+
+    def weights(epochs, run):
+        return Network.fit(train, dev, NetworkSettings(epochs=epochs, components=6), run).state().arrays
+
+    early = weights(1, run)
+    resumed, unbroken = weights(3, replace(run, resume=True)), weights(3, replace(run, checkpoint=None))
+    np.testing.assert_equal(resumed, unbroken)
+    assert (early["network.embedding"] != resumed["network.embedding"]).any()

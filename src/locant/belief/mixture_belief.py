@@ -76,21 +76,6 @@ class MixtureBelief(Belief):
         return patches(self.mixture.vectors().reshape(-1, 3), self.mixture.spread_km().ravel(), self.places)
 
 
-def unrounded(belief: Belief) -> Belief:
-    """The same belief, but a mixture's sites are its very components. Right for geometry, too large for counts."""
-    if not isinstance(belief, MixtureBelief):
-        return belief
-    centres = belief.mixture.centres
-    sites = Sites(
-        Points(centres.lat.ravel(), centres.lon.ravel()),
-        belief.mixture.spread_km().ravel(),
-        belief.places,
-        lambda: belief.sites.shares[belief.site],
-    )
-    site = np.arange(len(sites), dtype=np.int32)
-    return Belief(sites=sites, starts=belief.starts, site=site, weight=belief.weight, evidence=belief.evidence)
-
-
 def _short(values: np.ndarray) -> np.ndarray:
     """To 4 significant digits."""
     shift = 10.0 ** (3 - np.floor(np.log10(np.maximum(values, 1e-15), dtype=np.float64))).clip(0)

@@ -8,7 +8,8 @@ import polars as pl
 
 from locant.belief.belief import Belief
 from locant.belief.calibration import Calibration
-from locant.belief.product import Product
+from locant.belief.product import Product, product_of
+from locant.belief.top import top_cities
 from locant.geo.distance import km
 from locant.models.contract import Model
 from locant.models.iso.dev_errors import typical_error_km
@@ -16,7 +17,7 @@ from locant.models.locator import AuthorFit, Locator
 from locant.posts.labels import Examples
 from locant.posts.subjects import Subjects
 
-DEFAULT_WEIGHT = 0.7  # for a model that has not fitted its own
+DEFAULT_WEIGHT = 0.5  # for a model that has not fitted its own
 
 _WEIGHTS = (0.0, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 _LEAST_DEV, _MOST_DEV = 30, 3000  # posts whose author has others
@@ -36,19 +37,24 @@ class _Others:
     subjects: Subjects
 
 
-def rows_with_author(locator: Locator, subjects: Subjects, belief: Belief) -> pl.DataFrame:
+def rows_with_author(locator: Locator, subjects: Subjects, belief: Belief, top: int = 0) -> pl.DataFrame:
     """The prediction rows of post-level subjects, among which are all the posts of their authors.
 
-    A post stays as it was unless its author's other posts hold some evidence. Extra columns are the post's own.
+    A post stays as it was unless its author's other posts hold some evidence. A column that the model adds, such as
+    `likelihood`, stays the post's own. `top` adds that many likeliest cities.
     """
+
+    def rows_of(locator: Locator, subjects: Subjects, belief: Belief) -> pl.DataFrame:
+        rows = locator.rows(subjects, belief)
+        return rows.with_columns(top_cities(belief, top)) if top else rows
+
     fit = locator.author or AuthorFit(DEFAULT_WEIGHT, locator.calibration)
-    rows, combining = locator.rows(subjects, belief), replace(locator, calibration=fit.calibration)
+    rows, combining = rows_of(locator, subjects, belief), replace(locator, calibration=fit.calibration)
     changed = []
     for posts, product in _products(locator.model, subjects, belief) if fit.weight else ():
-        evidence = {kind: found[posts] for kind, found in belief.evidence.items()} | {
-            "author": np.ones(len(posts), bool)
-        }
-        changed.append(combining.rows(subjects.take(posts), product.belief(fit.weight, evidence)))
+        evidence = {kind: found[posts] for kind, found in belief.evidence.items()}
+        combined = product.belief(fit.weight, evidence | {"author": np.ones(len(posts), bool)})
+        changed.append(rows_of(combining, subjects.take(posts), combined))
     return rows.update(pl.concat(changed), on="id", include_nulls=True) if changed else rows
 
 
@@ -89,7 +95,7 @@ def _products(model: Model, subjects: Subjects, belief: Belief) -> Iterator[tupl
         telling = np.any([np.zeros(len(authors), bool), *authors.evidence.values()], axis=0)[judge]
         if telling.any():
             posts = others.posts[first : first + _BLOCK][telling]
-            yield posts, Product.of(belief, posts, authors, judge[telling], prior)
+            yield posts, product_of(belief, posts, authors, judge[telling], prior)
 
 
 def _others(subjects: Subjects) -> _Others:

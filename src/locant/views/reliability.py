@@ -10,14 +10,14 @@ import polars as pl
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
 from locant.views.figures import COLOURS, FAINT, styled
 
 _SHARES = np.linspace(1, 0.05, 20)
 _RESAMPLES = 200
 _MOST_RESAMPLED = 50_000  # rows
-_LABELS = {"likelihood": "likelihood (density at the answer, per square degree)", "p161": "p161"}
+_LABELS = {"likelihood": "likelihood (per square degree)", "p161": "p161"}
 _PLAIN = "{x:,g}"
 
 
@@ -53,6 +53,8 @@ def error_by_threshold(scored: pl.DataFrame, by: str = "p161") -> Figure:
             axes.grid()
         if by == "likelihood":
             left.set_xscale("log")
+            if curve["threshold"][-1] < 300 * curve["threshold"][0]:
+                left.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             left.xaxis.set_major_formatter("{x:g}")
             left.xaxis.set_minor_formatter(NullFormatter())
         left.set(xlabel=f"Least {_LABELS[by]}", ylabel="Error of the rows kept (km)", ylim=(0, None))
