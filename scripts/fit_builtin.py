@@ -1,9 +1,8 @@
 """Fit the built-in model's constants and calibration.
 
-    python scripts/fit_builtin.py WORLD_POSTS [MORE_POSTS...]
+    python scripts/fit_builtin.py POSTS
 
-The first input should be a worldwide sample of geotagged users with profiles: it decides the calibration and all the
-constants but those for time zones, which the other inputs may supply.
+POSTS should be a worldwide sample of geotagged users with profiles.
 """
 
 import sys
@@ -18,7 +17,8 @@ from locant.geo.distance import km
 from locant.models.builtin import dials
 from locant.models.builtin.model import builtin_model
 from locant.models.evidence.learning import Uses, mean_loss
-from locant.models.evidence.named import FEATURES, FIELDS, shipped_gazetteer
+from locant.models.evidence.findings import FEATURES
+from locant.models.evidence.named import FIELDS, shipped_gazetteer
 from locant.models.evidence.prior import no_homes
 from locant.models.evidence.terms import DIALS, LEAK
 from locant.posts.labels import examples_of
@@ -33,7 +33,7 @@ START |= {"exponent prose rivals": -0.3, "exponent location rivals": 0.0, "noise
 START |= {"noise location": -1.0, "noise description": 2.0, "noise text": 2.0, "noise language": -2.0}
 # No worldwide sample with time zones is at hand, so these are judgement: about one setting in six is unrelated.
 HELD = {"exponent timezone": 0.0, "leak timezone": 0.0, "noise timezone": -1.6}
-_STEPS, _BATCH = 500, 512
+_STEPS, _BATCH = 700, 512
 
 
 def main(path: str) -> None:
@@ -43,7 +43,7 @@ def main(path: str) -> None:
     leaf = (gazetteer.tree.first_leaf + gazetteer.tree.places.at(examples.points)).astype(np.int32)
 
     start = START | HELD
-    weights, leaks = torch.tensor(list(start.values()), requires_grad=True), torch.full((7,), -2.0, requires_grad=True)
+    weights, leaks = torch.tensor(list(start.values()), requires_grad=True), torch.full((7,), -3.0, requires_grad=True)
     placements, plain = torch.from_numpy(dials.placements(list(start))), torch.from_numpy(dials.offsets_of([0.0] * 7))
     optimiser = torch.optim.Adam([weights, leaks], 0.15)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, _STEPS)
@@ -52,7 +52,7 @@ def main(path: str) -> None:
         rows = random.choice(len(examples), _BATCH)
         batch = named.take(rows)
         offsets = plain + leaks[:, None] * (torch.arange(DIALS) == LEAK)
-        log_dials = dials.log_dials(torch.from_numpy(dials.inputs_of(batch)), placements @ weights, offsets)
+        log_dials = dials.log_dials(torch.from_numpy(dials.inputs_of(batch)), placements @ weights, offsets, torch.from_numpy(dials.CEILING))
         uses = Uses(batch.starts, batch.terms, batch.row, log_dials)
         counted = replace(uses, starts=0 * batch.starts, rows=batch.row[:0], log_dials=nothing)
         optimiser.zero_grad()

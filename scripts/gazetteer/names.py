@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from babel import Locale, UnknownLocaleError
 from babel.core import get_global
-from gazetteer.nicknames import NICKNAMES, TIME_ZONES
+from gazetteer.nicknames import AREA_CODES, NICKNAMES, NOWHERE, TIME_ZONES
 from wordfreq import get_frequency_dict
 
 from locant.geo.names import ALIAS, CODE, LANGUAGE_PREFIX, PRIMARY, ZONE_PREFIX
@@ -23,6 +23,8 @@ Meaning = tuple[str, int, float, int]  # name, place or area, weight, form
 # How readily someone names their region or country, where naming their town is 1.
 _REGION, _COUNTRY, _DISTRICT = 0.3, 0.2, 0.3
 _WELL_KNOWN = 15_000  # smaller towns keep only their own name and those in other scripts
+_FIELD_LENGTH = 30  # Twitter cut the location field here
+_FRAGMENT = re.compile(r"[\u3040-\u309f]{1,3}|[\u30a0-\u30ff]{1,2}|[\u0e00-\u0e7f]{1,2}|[\d .-]{1,3}")
 _CODED_REGIONS = {"US", "CA", "AU", "BR"}
 # The weight of each language's words when judging how common a name is as an ordinary word.
 _WORD_LANGUAGES = {"en": 1, "es": 0.6, "pt": 0.6, "ja": 0.6, "ar": 0.6, "zh": 0.3, "ko": 0.3, "ru": 0.3, "hi": 0.3}
@@ -40,19 +42,19 @@ def build_names(places: pl.DataFrame) -> pl.DataFrame:
     countries = dict(places.select("country", "country_area").unique().iter_rows())
     written = [
         *_towns(places), *_districts(places), *_regions(places, regions), *_countries(countries),
-        *_nicknames(places, regions | countries),
+        *_nicknames(places, regions | countries, NICKNAMES),
     ]  # fmt: skip
     written += [(short, *rest) for name, *rest in written if (short := _shortened(name)) != name]
-    meanings = [*written, *_languages(countries), *_zones(places)]
+    # Short runs of some scripts are nearly always parts of other words.
+    written = [meaning for meaning in written if len(meaning[0]) > 1 and not _FRAGMENT.fullmatch(meaning[0])]
+    written += [(name[:_FIELD_LENGTH], *rest) for name, *rest in written if len(name) > _FIELD_LENGTH]
+    meanings = [*written, *_nicknames(places, regions | countries, AREA_CODES), *_languages(countries), *_zones(places)]
 
     names = pl.DataFrame(meanings, schema=["name", "meaning", "weight", "form"], orient="row")
     key, words = phrase_keys(names["name"])
-    names = names.with_columns(key=key, words=words).filter(pl.col("words") > 0, pl.col("name").str.len_chars() > 1)
-    # Short runs of these scripts are nearly always parts of other words.
-    names = names.filter(
-        ~pl.col("name").str.contains(r"^(\p{Hiragana}{1,3}|[\p{Katakana}ー]{1,2}|\p{Thai}{1,2}|[\d\W]{1,3})$")
-        | pl.col("name").str.contains(r"\p{Regional_Indicator}")
-    )
+    names = names.with_columns(key=key, words=words).filter(pl.col("words") > 0)
+    nowhere = pl.col("key").is_in(phrase_keys(pl.Series(NOWHERE.split(", ")))[0].tolist())
+    names = names.with_columns(pl.when(nowhere).then(pl.col("weight") / 1000).otherwise("weight").alias("weight"))
     names = names.group_by("key", "meaning").agg(pl.max("weight", "words"), pl.min("form"))
     return (
         names.join(_word_frequencies(), on="key", how="left")
@@ -85,8 +87,12 @@ def _is_latin(name: str) -> bool:
 
 
 def _towns(places: pl.DataFrame) -> Iterator[Meaning]:
+    # GeoNames gives large cities their English name. ISO gives the regions around them the local one: "Lisboa".
+    local_names = {region.geonames_code: {region.name, *region.aliases} for region in localis.subdivisions}
+    regions = places["admin1"]
     for row, name, others, population in places.select("row", "name", "alternatenames", "population").iter_rows():
         yield name, row, 1.0, PRIMARY
+        native = local_names.get(regions[row], ())
         # "Frankfurt am Main" and "Stratford-upon-Avon" go by their first part too.
         if (
             head := re.split(r"[ -](?:am|an der|upon|on|sur|de la|del|de|do|da|dos|das)[ -]| \(| / | City$", name)[0]
@@ -103,7 +109,7 @@ def _towns(places: pl.DataFrame) -> Iterator[Meaning]:
                     yield other, row, 0.02, CODE
             else:
                 alike = SequenceMatcher(None, name.lower(), other.lower()).ratio() > 0.6
-                yield other, row, 0.3 if alike else 0.05, ALIAS
+                yield (other, row, 1.0, PRIMARY) if other in native else (other, row, 0.3 if alike else 0.05, ALIAS)
 
 
 def _districts(places: pl.DataFrame) -> Iterator[Meaning]:
@@ -116,7 +122,10 @@ def _districts(places: pl.DataFrame) -> Iterator[Meaning]:
             if district.geonames_code and district.geonames_code.count(".") == 2 and city.geonames_id in towns:
                 members.setdefault(district.id, []).append(towns[city.geonames_id])
                 names[district.id] = district.name
+    large = set(places.filter(pl.col("population") >= 500_000)["name"])
     for district, inside in members.items():
+        if _shortened(names[district]) in large | {places["name"][max(inside, key=lambda town: town[1])[0]]}:
+            continue  # it is named after its seat, which is what people mean
         if (total := sum(size for _, size in inside)) >= 50_000:
             largest = sorted(inside, key=lambda town: -town[1])[:8]
             for row, _ in largest:
@@ -159,9 +168,9 @@ def _countries(areas: dict[str, int]) -> Iterator[Meaning]:
         yield country.alpha3, area, _COUNTRY / 100, CODE
 
 
-def _nicknames(places: pl.DataFrame, areas: dict[str, int]) -> Iterator[Meaning]:
+def _nicknames(places: pl.DataFrame, areas: dict[str, int], lines: str) -> Iterator[Meaning]:
     largest_first = places.sort("population", descending=True)
-    for line in NICKNAMES.strip().splitlines():
+    for line in lines.strip().splitlines():
         names, targets = (side.split(", ") for side in line.split(" = "))
         for target in targets:
             town, _, area = target.rpartition("/")
@@ -171,7 +180,7 @@ def _nicknames(places: pl.DataFrame, areas: dict[str, int]) -> Iterator[Meaning]
                     raise ValueError(f"No town {target}")
             meaning, weight = (found["row"][0], 1.0) if town else (areas[area], _REGION if "." in area else _COUNTRY)
             for name in names:
-                yield name, meaning, weight, CODE if name.isupper() and len(name) <= 2 else PRIMARY
+                yield name, meaning, weight, CODE if name.isdigit() or (name.isupper() and len(name) <= 2) else PRIMARY
 
 
 def _languages(areas: dict[str, int]) -> Iterator[Meaning]:
@@ -187,6 +196,8 @@ def _languages(areas: dict[str, int]) -> Iterator[Meaning]:
         if country not in areas or not total:
             continue
         shares = {language: share / total for language, share in shares.items()}
+        if "ms" in shares:  # platforms label Malay as Indonesian
+            shares["id"] = max(shares.get("id", 0), shares["ms"] * 0.7)
         shares["en"] = max(shares.get("en", 0), 0.04)
         for language, share in shares.items():
             for code in (language, *_OLD_LANGUAGE_CODES.get(language, [])):
@@ -227,5 +238,8 @@ def _word_frequencies() -> pl.DataFrame:
         frequencies = get_frequency_dict(language, "small")
         key, _ = phrase_keys(pl.Series(list(frequencies)))
         tables.append(pl.DataFrame({"key": key, "frequency": weight * np.array(list(frequencies.values()))}))
+    # wordfreq lumps all numbers together. Any of three digits is about as common as a rare word.
+    numbers = pl.Series([f"{number:03}" for number in range(1000)])
+    tables.append(pl.DataFrame({"key": phrase_keys(numbers)[0], "frequency": 3e-5}))
     summed = pl.concat(tables).group_by("key").agg(pl.sum("frequency"))
     return summed.select("key", commonness=(10 * (9 + pl.col("frequency").log10())).round().cast(pl.UInt8))

@@ -124,7 +124,7 @@ CWB = Curitiba/BR
 SSA = Salvador/BR
 Floripa = Florianópolis/BR
 Minas = BR.15
-CABA, Capital Federal, BsAs, Bs As, Baires = Buenos Aires/AR
+CABA, Ciudad Autónoma de Buenos Aires, Capital Federal, BsAs, Bs As, Baires = Buenos Aires/AR
 CDMX, Mexico DF = Mexico City/MX
 GDL = Guadalajara/MX
 MTY = Monterrey/MX
@@ -156,6 +156,118 @@ Brissy = Brisbane/AU
 東北 = JP.24, JP.08, JP.03, JP.16, JP.02, JP.44
 四国 = JP.05, JP.17, JP.20, JP.39
 """
+
+# Telephone area codes that people use as the name of a place.
+AREA_CODES = """
+212, 718, 917, 646, 347 = New York City/US
+213, 310, 323, 818, 626, 562 = Los Angeles/US
+312, 773, 708, 630 = Chicago/US
+713, 281, 832 = Houston/US
+214, 972, 469 = Dallas/US
+404, 678, 770 = Atlanta/US
+305, 786 = Miami/US
+215, 267 = Philadelphia/US
+202, 301, 703 = Washington/US.DC
+602, 480, 623 = Phoenix/US
+410, 443 = Baltimore/US
+973, 201 = Newark/US.NJ
+617 = Boston/US
+313 = Detroit/US
+415 = San Francisco/US
+510 = Oakland/US.CA
+408 = San Jose/US.CA
+619 = San Diego/US.CA
+714 = Anaheim/US
+909, 951 = Riverside/US.CA
+916 = Sacramento/US
+559 = Fresno/US.CA
+209 = Stockton/US.CA
+661 = Bakersfield/US
+805 = Oxnard/US
+702 = Las Vegas/US.NV
+206 = Seattle/US
+253 = Tacoma/US
+503 = Portland/US.OR
+303 = Denver/US
+505 = Albuquerque/US
+520 = Tucson/US
+801 = Salt Lake City/US
+808 = Honolulu/US
+907 = Anchorage/US
+210 = San Antonio/US
+512 = Austin/US
+817 = Fort Worth/US
+915 = El Paso/US.TX
+956 = McAllen/US, Brownsville/US.TX, Laredo/US.TX
+361 = Corpus Christi/US
+405 = Oklahoma City/US
+918 = Tulsa/US
+504 = New Orleans/US
+225 = Baton Rouge/US
+318 = Shreveport/US
+601 = Jackson/US.MS
+901 = Memphis/US
+615 = Nashville/US
+865 = Knoxville/US.TN
+205 = Birmingham/US.AL
+502 = Louisville/US.KY
+314 = St. Louis/US
+816 = Kansas City/US.MO
+402 = Omaha/US
+515 = Des Moines/US.IA
+612 = Minneapolis/US
+414 = Milwaukee/US
+317 = Indianapolis/US
+216 = Cleveland/US.OH
+330 = Akron/US.OH
+419 = Toledo/US.OH
+513 = Cincinnati/US
+614 = Columbus/US.OH
+937 = Dayton/US.OH
+412 = Pittsburgh/US
+716 = Buffalo/US.NY
+585 = Rochester/US.NY
+518 = Albany/US.NY
+757 = Norfolk/US.VA, Virginia Beach/US
+804 = Richmond/US.VA
+704 = Charlotte/US
+919 = Raleigh/US
+336 = Greensboro/US.NC
+803 = Columbia/US.SC
+843 = Charleston/US.SC
+904 = Jacksonville/US.FL
+407 = Orlando/US
+813 = Tampa/US
+954 = Fort Lauderdale/US
+561 = West Palm Beach/US
+850 = Tallahassee/US
+416, 647 = Toronto/CA
+604 = Vancouver/CA
+514 = Montréal/CA
+011 = São Paulo/BR
+013 = Santos/BR
+019 = Campinas/BR
+021 = Rio de Janeiro/BR
+027 = Vitória/BR
+031 = Belo Horizonte/BR
+041 = Curitiba/BR
+048 = Florianópolis/BR
+051 = Porto Alegre/BR
+061 = Brasília/BR
+062 = Goiânia/BR
+071 = Salvador/BR
+081 = Recife/BR
+085 = Fortaleza/BR
+091 = Belém/BR
+092 = Manaus/BR
+"""
+
+# Each is some town's name, but as a location it is a joke unless a region follows.
+NOWHERE = (
+    "Earth, World, Mars, Venus, Jupiter, Saturn, Neptune, Pluto, Moon, Luna, Lua, Marte, Terra, Tierra, Mundo, Bumi, "
+    "Hell, Heaven, Paradise, Paraíso, Inferno, Eden, Utopia, Nirvana, Limbo, Wonderland, Neverland, Narnia, Gotham, "
+    "Atlantis, Home, Casa, Here, Nowhere, Global, Universe, Ocean, Beach, Love, Hope, Peace, Happy, Best, Coast"
+)
 
 # Twitter's time zones are named as in Ruby on Rails. Those named after a city or country need no entry here.
 TIME_ZONES = {

@@ -50,13 +50,13 @@ def read_countries() -> pl.DataFrame:
     return countries.select("name", "population", country="iso", continent="continentcode").sort("country")
 
 
-def build_places(towns: pl.DataFrame, countries: pl.DataFrame, sections: set[int]) -> pl.DataFrame:
-    """`sections` are the ids of neighbourhoods, which count as part of the city around them."""
+def build_places(towns: pl.DataFrame, countries: pl.DataFrame, sections: dict[int, bool]) -> pl.DataFrame:
+    """`sections` says by id which towns are neighbourhoods, and count as part of the city around them."""
     towns = towns.join(
         countries.select("country", "continent", people="population"), on="country", maintain_order="left"
     )
     vectors = Points(towns["lat"].to_numpy(), towns["lon"].to_numpy()).vectors()
-    city = _cities(towns, vectors, sections | _BOROUGHS)
+    city = _cities(towns, vectors, sections | dict.fromkeys(_BOROUGHS, True))
     towns = towns.with_columns(city_id=towns["geonameid"].gather(city), users=_users(towns, city))
 
     levels = ["continent", "country", *(f"within_{km}" for km in reversed(CLUSTER_KM))]
@@ -81,23 +81,24 @@ def build_places(towns: pl.DataFrame, countries: pl.DataFrame, sections: set[int
     )  # fmt: skip
 
 
-def _cities(towns: pl.DataFrame, vectors: np.ndarray, sections: set[int]) -> np.ndarray:
+def _cities(towns: pl.DataFrame, vectors: np.ndarray, sections: dict[int, bool]) -> np.ndarray:
     """Each town's city: itself or, for a section, the largest town of its region that reaches it."""
     ids, population, region = (towns[name].to_numpy() for name in ("geonameid", "population", "admin1"))
     index, city = KDTree(vectors), np.arange(len(towns))
-    is_section = np.isin(ids, list(sections))
+    is_section, is_new = np.array([sections.get(id_, False) for id_ in ids]), ~np.isin(ids, list(sections))
     for row in np.flatnonzero((population >= 50_000) & ~is_section)[::-1]:
-        reach_km = _LONDON_KM if ids[row] == _LONDON else 2 + 0.012 * np.sqrt(population[row])
+        reach_km = _LONDON_KM if ids[row] == _LONDON else min(2 + 0.012 * np.sqrt(population[row]), 25)
         near = np.array(index.query_ball_point(vectors[row], chord_of(reach_km)))
-        city[near[(is_section[near] | (ids[row] == _LONDON)) & (region[near] == region[row]) & (near > row)]] = row
+        # The list of sections is older than the list of towns. What was added inside a city since is a neighbourhood.
+        inside = is_section[near] | (is_new[near] & (population[near] < population[row] / 5)) | (ids[row] == _LONDON)
+        city[near[inside & (region[near] == region[row]) & (near > row)]] = row
     return city[city]
 
 
 def _users(towns: pl.DataFrame, city: np.ndarray) -> pl.Series:
     """A country's posting population, shared out among its towns by size."""
-    population = towns["population"].to_numpy().astype(float)
-    in_sections = np.bincount(city, population * (city != np.arange(len(city))), len(city))
-    own = pl.lit(np.maximum(population - in_sections, 0.4 * population))
+    # A section's people are counted in its city too, and mostly go by the city's name.
+    own = pl.col("population") * pl.lit(np.where(city == np.arange(len(city)), 1, 0.2))
     rates = {code: rate for rate, codes in _POSTING_BY_COUNTRY.items() for code in codes.split()}
     rate = pl.col("country").replace_strict(rates, default=pl.col("continent").replace_strict(_POSTING_BY_CONTINENT))
     shared = towns.with_columns(own=own).select(

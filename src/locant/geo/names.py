@@ -1,5 +1,6 @@
 """Find place names in text, and list what each could mean."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ PRIMARY, ALIAS, CODE = range(3)  # forms of a name; a code is "TX" or "GRU"
 LANGUAGE_PREFIX, ZONE_PREFIX = "0language0", "0zone0"
 
 _MOST_WORDS, _MOST_CHARACTERS = 6, 24  # in a name
+_MOST_SETTING = 60  # characters
 _METRO_DEPTH = 5  # "Harlem, NYC": a place qualifies those in the same node of this depth
 
 
@@ -79,9 +81,15 @@ class Names:
         (text, name, first, end, qualifiers), starts, entry = _qualify(found, words.gap, self.index, room)
         return Mentions(text, name, first, end, qualifiers, starts, entry)
 
-    def look_up(self, prefix: str | pl.Series, values: pl.Series) -> np.ndarray:
+    def look_up(self, prefix: str, values: list[str]) -> np.ndarray:
         """The name that each language code or time zone is, or -1."""
-        return positions_of(phrase_keys(prefix + values.fill_null(""))[0], self.index.key, self.index.slots)
+        keys = _setting_keys(prefix, tuple(value[:_MOST_SETTING] for value in values))
+        return positions_of(keys, self.index.key, self.index.slots)
+
+
+@lru_cache(512)  # a service is asked about the same few again and again
+def _setting_keys(prefix: str, values: tuple[str, ...]) -> np.ndarray:
+    return phrase_keys(pl.Series([prefix + value for value in values], dtype=pl.String))[0]
 
 
 @njit(cache=True, nogil=True)

@@ -37,6 +37,7 @@ class Run:
     device: str = "auto"
     checkpoint: Path | None = None  # a private folder, made by whoever first writes to it
     resume: bool = False
+    dev_is_spare: bool = False  # `dev` was split off the training input, so no one will evaluate on it
     cities: Path | None = None  # the user's own list of cities
     interrupted: Event = field(default_factory=Event)  # set when Ctrl-C ended a training early
 
@@ -68,6 +69,11 @@ class Model(ABC):
     def grid(cls, kind: str) -> dict[str, list[Any]]:
         """The values that `tune` tries by default."""
         return {}
+
+    @classmethod
+    def guess_labels(cls, unlabelled: Examples) -> Examples | None:
+        """For an input with no geotags: examples that the model can label by itself, if it can."""
+        return None
 
     @classmethod
     @abstractmethod

@@ -8,7 +8,8 @@ import msgspec
 import numpy as np
 
 from locant.geo.tree import DEPTH
-from locant.models.evidence.named import DESCRIPTION, FEATURES, FIELDS, LANGUAGE, LOCATION, TEXT, Named
+from locant.models.evidence.findings import FEATURES
+from locant.models.evidence.named import DESCRIPTION, FIELDS, LANGUAGE, LOCATION, TEXT, Named
 from locant.models.evidence.terms import DIALS, EXPONENT, FIXED, LEAK, NOISE
 
 CONSTANTS = Path(__file__).with_name("constants.json")
@@ -16,6 +17,8 @@ CONSTANTS = Path(__file__).with_name("constants.json")
 _DIAL = {"exponent": EXPONENT, "leak": LEAK, "noise": NOISE}
 _GROUPS = {"location": [LOCATION], "prose": [DESCRIPTION, TEXT], "tongue": [LANGUAGE, LANGUAGE + 1]}
 _NO_FIXED_DOUBT = -18.0
+# Geotags often fall in the big neighbour of the town that someone names. The answer should still be that town.
+CEILING = np.where(np.arange(DIALS) == LEAK, -1.0, 30.0).astype(np.float32)
 
 
 class Constants(msgspec.Struct):
@@ -55,6 +58,6 @@ def offsets_of(leak_by_level: list[float]) -> np.ndarray:
     return offsets
 
 
-def log_dials(inputs: Any, matrix: Any, offsets: Any) -> Any:
+def log_dials(inputs: Any, matrix: Any, offsets: Any, ceiling: Any = CEILING) -> Any:
     """Shape (uses, levels, DIALS), from arrays or from tensors."""
-    return (inputs @ matrix)[:, None, :] + offsets
+    return ((inputs @ matrix)[:, None, :] + offsets).clip(max=ceiling)

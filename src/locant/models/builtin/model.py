@@ -59,7 +59,7 @@ class Builtin(Model):
         )
 
     def state(self) -> State:
-        tables = {"names": self.gazetteer.names.table, "cues": self.gazetteer.cues}
+        tables = {"names": self.gazetteer.names.table, "cues": self.gazetteer.cues.table}
         return State({"name_matrix": self.matrix, "name_offsets": self.offsets}, tables)
 
     @classmethod

@@ -15,7 +15,7 @@ from locant.models.evidence.posterior import Scores
 from locant.models.evidence.terms import weigh
 from locant.ragged import row_numbers, starts_of
 
-EVIDENCE = ("location", "description", "text", "timezone", "language", "network")
+EVIDENCE = ("location", "description", "text", "timezone", "language", "time", "network")
 _EVIDENCE_OF_FIELD = np.array([EVIDENCE.index("language" if field == "wording" else field) for field in FIELDS])
 _REASONS = 5
 

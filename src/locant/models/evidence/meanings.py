@@ -19,6 +19,7 @@ class Areas(NamedTuple):
     starts: np.ndarray
     node: np.ndarray
     share: np.ndarray
+    whole: np.ndarray  # whether the node is wholly inside the area
 
 
 def outline_areas(tree: Tree, areas_of_places: np.ndarray) -> Areas:
@@ -35,7 +36,9 @@ def tally_meanings(tree: Tree, areas: Areas, starts: np.ndarray, meaning: np.nda
     area = np.maximum(meaning - len(tree.places), -1)
     room = int(np.where(area < 0, DEPTH, areas.starts[area + 1] - areas.starts[area]).sum())
     tally = empty_tally(len(starts) - 1, room)
-    _tally(tally, tree.parent, tree.first_leaf, areas, starts, meaning, area, mass, np.zeros(len(tree)))
+    _tally(
+        tally, tree.parent, tree.users, tree.first_leaf, areas, starts, meaning, area, mass, np.zeros((2, len(tree)))
+    )
     return tally
 
 
@@ -62,33 +65,40 @@ def add_upwards(sums: np.ndarray, parent: np.ndarray, node: int, weight: float, 
 def _outline(starts: np.ndarray, leaf: np.ndarray, parent: np.ndarray, users: np.ndarray) -> tuple:
     sums, listed = np.zeros(len(parent)), np.empty(len(parent), np.int32)
     room = DEPTH * len(leaf)
-    outline_starts, node, share, used = np.zeros_like(starts), np.empty(room, np.int32), np.empty(room), 0
+    node, share, whole = np.empty(room, np.int32), np.empty(room), np.empty(room, np.bool_)
+    outline_starts, used = np.zeros_like(starts), 0
     for area in range(len(starts) - 1):
         count = 0
         for item in range(starts[area], starts[area + 1]):
             count = add_upwards(sums, parent, leaf[item], users[leaf[item]], listed, count)
         for each in listed[:count]:
-            if sums[each] >= _LEAST_SHARE * sums[0] and sums[parent[each]] < _WHOLE * users[parent[each]]:
-                node[used], share[used], used = each, sums[each] / sums[0], used + 1
+            above = parent[each]
+            while above and sums[above] < _WHOLE * users[above]:
+                above = parent[above]
+            if sums[each] >= _LEAST_SHARE * sums[0] and not above:
+                node[used], share[used], whole[used] = each, sums[each] / sums[0], sums[each] >= _WHOLE * users[each]
+                used += 1
         for each in listed[:count]:
             sums[each] = 0
         sums[0], outline_starts[area + 1] = 0, used
-    return outline_starts, node[:used].copy(), share[:used].copy()
+    return outline_starts, node[:used].copy(), share[:used].copy(), whole[:used].copy()
 
 
 @njit(cache=True, nogil=True)
 def _tally(
     tally: Tally,
     parent: np.ndarray,
+    users: np.ndarray,
     first_leaf: int,
     areas: Areas,
     starts: np.ndarray,
     meaning: np.ndarray,
     area: np.ndarray,
     mass: np.ndarray,
-    sums: np.ndarray,
+    scratch: np.ndarray,
 ) -> None:
-    end = 0
+    # `even` is the part of a node's sum that areas spread over all of it.
+    sums, even, end = scratch[0], scratch[1], 0
     for row in range(len(starts) - 1):
         first = end
         for item in range(starts[row], starts[row + 1]):
@@ -100,10 +110,14 @@ def _tally(
                 if sums[areas.node[part]] == 0:
                     tally.node[end], end = areas.node[part], end + 1
                 sums[areas.node[part]] += mass[item] * areas.share[part]
+                even[areas.node[part]] += mass[item] * areas.share[part] * areas.whole[part]
         tally.node[first:end].sort()
         for at in range(first, end):
-            tally.seen[at] = sums[tally.node[at]] / sums[0]
-            tally.seen_above[at] = sums[parent[tally.node[at]]] / sums[0]
+            node = tally.node[at]
+            inherited = even[parent[node]] * users[node] / users[parent[node]]
+            sums[node] += inherited
+            even[node] += inherited
+            tally.seen[at], tally.seen_above[at] = sums[node] / sums[0], sums[parent[node]] / sums[0]
         for at in range(first, end):
-            sums[tally.node[at]] = 0
+            sums[tally.node[at]] = even[tally.node[at]] = 0
         sums[0], tally.starts[row + 1] = 0, end

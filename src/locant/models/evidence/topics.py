@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from locant.models.evidence.findings import plausible_mentions, spans_of
 from locant.models.evidence.named import Gazetteer
 from locant.posts.subjects import Subjects
 from locant.progress import log
@@ -24,11 +25,9 @@ def find_topics(gazetteer: Gazetteer, batches: Iterable[Subjects]) -> tuple[str,
         authors += writer.n_unique()
         texts = cleaned(subjects.posts["text"])
         words = words_of(texts)
-        found, _ = gazetteer.mentions(words, np.zeros(len(texts), bool))
-        first, last = words.first[found.first_word], found.end_word - 1
-        spelling = texts.gather(found.text).str.slice(
-            pl.Series(first), pl.Series(words.first[last] + words.length[last] - first)
-        )
+        found = plausible_mentions(gazetteer.names, words, np.zeros(len(texts), bool))
+        first, length = map(pl.Series, spans_of(found, words).T)
+        spelling = texts.gather(found.text).str.slice(first, length)
         posts = writer.to_frame().select(pl.len().over("author")).to_series()
         seen = pl.DataFrame(
             {"name": found.name, "spelling": spelling.str.to_lowercase(), "share": 1 / posts.gather(found.text)}

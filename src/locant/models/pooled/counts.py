@@ -110,6 +110,23 @@ def _ranges(starts: np.ndarray, authors: np.ndarray, piece: np.ndarray, author: 
     return first, end
 
 
+@njit(cache=True, inline="always")
+def _most_surprise(prior: Prior, node: int, seen: float, above: float) -> float:
+    """With everyone, without an author beside the node, or without one in it.
+
+    A count that only some of these keep would betray where the author left out is, and the networks would learn that.
+    """
+    parent, imagined = prior.parent[node], prior.strength[prior.depth[node]]
+    here = prior.authors[node] + imagined * prior.users[node] / prior.users[parent]
+    everyone, others = prior.authors[parent] + imagined, max(prior.authors[parent] - 1, 0.0) + imagined
+    silent = min(max(prior.authors[node] - seen, 0.0), 1.0)  # an author in the node who did not show the piece there
+    most = surprise(seen, max(above - 1, seen) * (here - silent) / everyone)
+    most = max(most, surprise(seen, above * min(here / others, 1.0)))
+    if seen > 1.001:
+        most = max(most, surprise(seen - 1, (above - 1) * max(here - 1, 1e-9) / others))
+    return most
+
+
 @njit(cache=True, nogil=True)
 def _tally(
     tally: Tally,
@@ -126,15 +143,12 @@ def _tally(
         count, first = 0, used
         for item in range(starts[piece], starts[piece + 1]):
             count = add_upwards(sums, prior.parent, leaf[item], weight[item], listed, count)
-        least = 0.7 * (bar[0] + bar[1] * np.log(max(sums[0] - 1, 1.0)))
+        least = 0.8 * (bar[0] + bar[1] * np.log(max(sums[0] - 1, 1.0)))
         if starts[piece + 1] - starts[piece] > 1:
             listed[:count].sort()
         for node in listed[:count]:
             seen, above = sums[node], sums[prior.parent[node]]
-            gain = surprise(seen, above * prior.chance[node])
-            if 1.5 < seen < above * prior.chance[node]:
-                gain = surprise(seen - 1, (above - 1) * prior.chance[node])
-            if gain >= least or sums[0] < 2.5:
+            if _most_surprise(prior, node, seen, above) >= least:
                 tally.node[used], tally.seen[used], tally.seen_above[used], used = node, seen, above, used + 1
         tally.starts[piece], tally.total[piece], piece = used - first, sums[0], piece + 1
         for node in listed[:count]:

@@ -9,6 +9,7 @@ import torch
 from locant.geo.tree import DEPTH
 from locant.models.contract import Run
 from locant.models.evidence.learning import Uses, mean_loss
+from locant.models.evidence.named import FIELDS
 from locant.models.evidence.prior import Homes
 from locant.models.evidence.terms import DIALS, EXPONENT, terms_of
 from locant.models.pooled import weighing
@@ -22,6 +23,7 @@ from locant.posts.labels import Examples
 from locant.ragged import row_numbers, take_rows
 
 _ON_EXPONENT = (torch.arange(DIALS) == EXPONENT).float()
+_LEAST_USES = 100  # of a field, to correct the built-in model's reading of it
 _DEV_STEPS = 15  # batches of dev that are scored after each epoch
 
 
@@ -58,8 +60,10 @@ def learn(
     settings: PooledSettings,
     run: Run,
 ) -> dict[str, np.ndarray]:
-    initial = weighing.initial_weights(np.random.default_rng(run.seed))
+    taught = np.bincount(lessons.named.field, minlength=len(FIELDS)) >= _LEAST_USES
+    initial = weighing.initial_weights(np.random.default_rng(run.seed), taught)
     network = torch.nn.ParameterDict({name: torch.from_numpy(array) for name, array in initial.items()})
+    network["taught_fields"].requires_grad_(False)
     matrices = [weight for name, weight in network.items() if name[-1].isdigit()]
     others = [weight for name, weight in network.items() if not name[-1].isdigit()]
     optimiser = torch.optim.AdamW(

@@ -41,7 +41,7 @@ def count(
     order = np.argsort(author, kind="stable")
     keys, rows, done = [], [], 0
     for batch in subjects.take(order).batches():
-        pieces = pieces_of(batch, settings.letters, settings.pairs)
+        pieces = pieces_of(batch, settings)
         keys.append(counted_as(pieces.key))
         rows.append(order[done + row_numbers(pieces.starts)].astype(np.int32))
         done += len(batch)
@@ -58,7 +58,7 @@ def lessons_of(
     seen = counts.sightings
     slots, pieces, rows, done = slots_for(seen.key), [], [], 0
     for batch in subjects.batches():
-        shown = pieces_of(batch, settings.letters, settings.pairs)
+        shown = pieces_of(batch, settings)
         piece, row = positions_of(shown.key, seen.key, slots), done + row_numbers(shown.starts)
         piece, row = piece[piece >= 0], row[piece >= 0]
         # A piece that no other author showed would be unknown, had this one been left out.

@@ -57,14 +57,14 @@ class Lexicon:
             key, row.astype(np.int32), authors, _coarse(strength), starts_of(lengths), node, level, _coarse(value)
         )
 
-    def only(self, pieces: np.ndarray) -> Self:
-        """Without any trace of the other pieces."""
+    def only(self, pieces: np.ndarray, allowed: np.ndarray) -> Self:
+        """Without any trace of the other pieces, and with terms only on the nodes that are `allowed`."""
         rows, row = np.unique(self.row[pieces], return_inverse=True)
         starts, terms = take_rows(self.starts, rows)
-        by_term = self.node[terms], self.level[terms], self.value[terms]
-        return type(self)(
-            self.key[pieces], row.astype(np.int32), self.authors[rows], self.strength[rows], starts, *by_term
-        )
+        kept = np.flatnonzero(allowed[self.node[terms]])
+        by_row = self.authors[rows], self.strength[rows], np.searchsorted(kept, starts)
+        by_term = self.node[terms[kept]], self.level[terms[kept]], self.value[terms[kept]]
+        return type(self)(self.key[pieces], row.astype(np.int32), *by_row, *by_term)
 
     def find(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The positions of the keys that are known, and their rows."""

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numba import njit
 
+from locant.models.pooled.settings import PooledSettings
 from locant.posts.subjects import Subjects
 from locant.ragged import starts_of
 from locant.text.keys import BASE, code_points, key_of, scramble
@@ -23,17 +24,30 @@ KINDS = {
     "location": "location",
     "timezone": "timezone",
     "language": "language",
+    "hour": "time",  # of posting, in UTC
     "mention": "network",  # counts where those who mention the same handle live
     "friend": "network",  # counts where the handle's owner lives
     "self": "network",  # the subject's own handle: counts where those who mention it live
 }
-(WORD, PAIR, LETTERS, BIO_WORD, BIO_PAIR, PLACE_WORD, PLACE_LETTERS, PLACE, ZONE, LANGUAGE, MENTION, FRIEND, SELF) = (
-    range(13)
-)
+(
+    WORD,
+    PAIR,
+    LETTERS,
+    BIO_WORD,
+    BIO_PAIR,
+    PLACE_WORD,
+    PLACE_LETTERS,
+    PLACE,
+    ZONE,
+    LANGUAGE,
+    HOUR,
+    MENTION,
+    FRIEND,
+    SELF,
+) = range(14)
 KIND_MASK = np.uint64(15)
 
-_LETTERS = 4  # in a run; a character of an unspaced script counts as two
-_WIDE = 0x2E80
+_WIDE = 0x2E80  # from here on, a character counts as two letters
 _EDGE = np.uint64(32)
 
 
@@ -49,9 +63,9 @@ class Pieces(NamedTuple):
         kind, token = kind_of(self.key[items]), self.token[items]
         first, second = self.tokens.gather(token), self.tokens.gather(np.minimum(token + 1, len(self.tokens) - 1))
         return pl.select(
-            pl.when(np.isin(kind, [PAIR, BIO_PAIR]))
+            pl.when(pl.Series(np.isin(kind, [PAIR, BIO_PAIR])))
             .then(first + " " + second)
-            .when(kind >= MENTION)
+            .when(pl.Series(kind >= MENTION))
             .then("@" + first)
             .otherwise(first)
         ).to_series()
@@ -68,29 +82,48 @@ def counted_as(key: np.ndarray) -> np.ndarray:
     return key & ~KIND_MASK | swapped.astype(np.uint64)
 
 
-def pieces_of(subjects: Subjects, most_letters: int, pairs: bool) -> Pieces:
-    """Runs of letters are taken from a subject's newest posts only, until there are `most_letters`."""
+def pieces_of(subjects: Subjects, settings: PooledSettings) -> Pieces:
+    """Runs of letters are taken from a subject's newest posts only, until there are `settings.letters`."""
     table, posts, count = subjects.table, subjects.posts, len(subjects)
     own, of_post = np.arange(count), posts["subject"].to_numpy().astype(np.int64)
     spoken = tokenize(pl.concat([table["location"], table["description"], posts["text"]]))
-    whole = pl.concat([spoken[:count].list.join(" "), table["timezone"], posts["lang"], table["handle"]])
+    hours = posts["created_at"].dt.hour().cast(pl.String) + ":00 UTC"
+    # By kind: a value for each subject or post, which is one piece as a whole.
+    wholes = {
+        PLACE: (spoken[:count].list.join(" "), own),
+        ZONE: (table["timezone"], own),
+        SELF: (table["handle"], own),
+        LANGUAGE: (posts["lang"], of_post),
+        HOUR: (hours, of_post),
+    }
+    whole = pl.concat([values for values, _ in wholes.values()]).replace("", None)
     # Each group is a list of tokens, with a subject and the kind of its single tokens.
-    groups = pl.concat(
-        [spoken, whole.replace("", None).reshape((-1, 1)).arr.to_list().list.drop_nulls(), posts["mentions"]]
-    )
-    subject = np.concatenate([own, own, of_post, own, own, of_post, own, of_post])
-    sizes = [count, count, len(posts), count, count, len(posts), count, len(posts)]
-    kind = np.repeat([PLACE_WORD, BIO_WORD, WORD, PLACE, ZONE, LANGUAGE, SELF, MENTION], sizes)
+    groups = pl.concat([spoken, posts["mentions"], whole.reshape((-1, 1)).arr.to_list().list.drop_nulls()])
+    owners = [own, own, of_post, of_post, *(owner for _, owner in wholes.values())]
+    subject = np.concatenate(owners)
+    kind = np.repeat([PLACE_WORD, BIO_WORD, WORD, MENTION, *wholes], [len(owner) for owner in owners])
     tokens = groups.explode(empty_as_null=False, keep_nulls=False)
     characters, token_starts = code_points(tokens)
     group_starts = starts_of(groups.list.len().fill_null(0).to_numpy())
     ignored = tokens.is_in([HANDLE_TOKEN, LINK_TOKEN]).to_numpy()
 
     order = np.argsort(subject, kind="stable")
-    room = 2 * len(tokens) + min(len(characters) + len(tokens), 2 * most_letters * count)
+    room = 2 * len(tokens) + min(settings.runs[1] * (len(characters) + len(tokens)), settings.letters * count)
     starts, key, token = np.zeros(count + 1, np.int64), np.empty(room, np.uint64), np.empty(room, np.int32)
     _collect(
-        characters, token_starts, ignored, group_starts, order, subject, kind, most_letters, pairs, key, token, starts
+        characters,
+        token_starts,
+        ignored,
+        group_starts,
+        order,
+        subject,
+        kind,
+        settings.letters,
+        settings.runs,
+        settings.pairs,
+        key,
+        token,
+        starts,
     )
     return Pieces(*_distinct(starts, key, token), tokens)
 
@@ -111,6 +144,7 @@ def _collect(
     subject: np.ndarray,
     kind_of_group: np.ndarray,
     most_letters: int,
+    runs: tuple[int, int],
     pairs: bool,
     keys: np.ndarray,
     tokens: np.ndarray,
@@ -138,13 +172,12 @@ def _collect(
             # The token stands between two edges, so that its beginning and ending are pieces too.
             for start in range(first - 1, end):
                 run, width, position = np.uint64(1), 0, start
-                while width < _LETTERS and position <= end:
+                while width < runs[1] and position <= end and letters:
                     character = np.uint64(characters[position]) if first <= position < end else _EDGE
                     run, width, position = run * BASE + character, width + 1 + (character >= _WIDE), position + 1
-                if width < _LETTERS or letters == 0:
-                    break
-                at = _put(keys, tokens, at, scramble(run), LETTERS if kind == WORD else PLACE_LETTERS, token)
-                letters -= 1
+                    if width >= runs[0]:
+                        at = _put(keys, tokens, at, scramble(run), LETTERS if kind == WORD else PLACE_LETTERS, token)
+                        letters -= 1
         starts[current + 1] = at
 
 

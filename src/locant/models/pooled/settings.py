@@ -16,7 +16,8 @@ class PooledSettings(Settings, frozen=True, kw_only=True):
     batch_pieces: Count = 30_000  # in a step
     learning_rate: Annotated[float, Meta(gt=0)] = 0.01
     weight_decay: Annotated[float, Meta(ge=0)] = 0.1
-    letters: Annotated[int, Meta(ge=0, le=10_000)] = 300  # runs of four letters taken from a subject
+    letters: Annotated[int, Meta(ge=0, le=10_000)] = 300  # runs of letters taken from a subject
+    runs: tuple[Count, Count] = (4, 4)  # their least and greatest length
     pairs: bool = True  # whether neighbouring words are a piece
     # How surprising a count must be to matter, for each e-fold of its piece's authors.
     surprise: Annotated[float, Meta(ge=0)] = 0.4

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from locant.geo.tree import DEPTH
-from locant.models.evidence.named import FEATURES, FIELDS, Named
+from locant.models.evidence.findings import FEATURES
+from locant.models.evidence.named import FIELDS, Named
 from locant.models.evidence.terms import BREADTH, DIALS, GAIN, NOISE, PEAK, Terms
 from locant.models.pooled.pieces import KINDS
 from locant.ragged import row_numbers
@@ -42,8 +43,9 @@ def piece_dials(weights: Weights, inputs: Any) -> Any:
 
 
 def name_corrections(weights: Weights, inputs: Any) -> Any:
-    """What to add to the built-in model's log dials."""
-    return run(weights, "name", inputs).reshape(-1, DEPTH, DIALS)
+    """What to add to the built-in model's log dials: nothing, for a field that the training data lacked."""
+    taught = inputs[:, : len(FIELDS)] @ weights["taught_fields"]
+    return (run(weights, "name", inputs) * taught[:, None]).reshape(-1, DEPTH, DIALS)
 
 
 def gates(weights: Weights, context: Any) -> Any:
@@ -51,14 +53,15 @@ def gates(weights: Weights, context: Any) -> Any:
     return run(weights, "gate", context) - weights["damping"] * context[:, :, :SOURCES]
 
 
-def initial_weights(random: np.random.Generator) -> dict[str, np.ndarray]:
+def initial_weights(random: np.random.Generator, taught_fields: np.ndarray) -> dict[str, np.ndarray]:
     """Each network starts with an output of zero."""
-    weights = {"piece_start": np.tile(_PIECE_START, (DEPTH, 1))}
+    weights = {"piece_start": np.tile(_PIECE_START, (DEPTH, 1)), "taught_fields": taught_fields}
     weights["damping"] = np.tile(np.where(np.arange(SOURCES) < len(KINDS), 0.5, 0), (DEPTH, 1))
     for name, sizes in LAYERS.items():
         for layer, shape in enumerate(zip(sizes, sizes[1:], strict=False)):
             weights[f"{name}_{layer}"] = random.normal(0, shape[0] ** -0.5, shape) * (layer < len(sizes) - 2)
             weights[f"{name}_{layer}_bias"] = np.zeros(shape[1])
+    weights["gate_0"][: 2 * SOURCES] = 0  # and stays so for any source that the training data lacks
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 

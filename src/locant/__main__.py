@@ -1,0 +1,3 @@
+from locant.cli.app import main
+
+main()
