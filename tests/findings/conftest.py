@@ -68,10 +68,11 @@ def hearsay(places):
     largest_first = places.table.sort("population", descending=True)
     rows = np.array([largest_first.filter(name=city, country=country)["city"][0] for city, country in PRIOR])
     sites = Sites(places.points[rows], np.full(len(rows), 5.0), places, place=rows)
+    prior = dict(zip(places.table["geonameid"].gather(rows), PRIOR.values(), strict=True))
 
-    def locator(truthful=1.0, own_sites=False, card=None):
-        model = Hearsay(sites, truthful, own_sites)
-        return Locator("hearsay", "user", Settings(), model, places, Calibration.identity(), card or Card())
+    def locator(truthful=1.0, own_sites=False, **trained_on):
+        model, card = Hearsay(sites, truthful, own_sites), Card(**{"prior": prior} | trained_on)
+        return Locator("hearsay", "user", Settings(), model, places, Calibration.identity(), card)
 
     return locator
 

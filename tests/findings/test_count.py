@@ -42,6 +42,12 @@ def test_a_shifted_population_is_recovered(hearsay, residents, own_sites):
     assert error() < error(keep_prior=True) / 4
 
 
+def test_without_a_known_prior_nothing_is_corrected(hearsay, residents, caplog):
+    posts = residents(SHIFTED, truthful=0.6)
+    assert_frame_equal(locant.count(posts, hearsay(0.6, prior={})), locant.count(posts, hearsay(0.6), keep_prior=True))
+    assert "not corrected" in caplog.text
+
+
 def test_one_country_is_not_forced_back_to_the_world(hearsay, residents):
     posts = residents({"Suva": 500}, truthful=0.8)
     assert by_name(locant.count(posts, hearsay(0.8), keep_prior=True), "country")["FJ"] < 150

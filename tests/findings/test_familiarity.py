@@ -1,9 +1,8 @@
 import pytest
 
 import locant
-from locant.models.card import Card
 
-CARD = Card(labelled=900, years={"2012": 0.6, "2013": 0.4}, languages={"en": 0.9, "pt": 0.1}, countries={"US": 1.0})
+CARD = {"years": {"2012": 0.6, "2013": 0.4}, "languages": {"en": 0.9, "pt": 0.1}, "countries": {"US": 1.0}}
 
 
 @pytest.mark.parametrize(
@@ -21,6 +20,6 @@ def test_only_a_plainly_different_input_is_warned_of(hearsay, residents, caplog,
     posts = residents(numbers, created_at=f"{year}-05-01T00:00:00Z", lang=lang)
     locant.count(posts, hearsay())
     assert "unlike" not in caplog.text
-    locant.count(posts, hearsay(card=CARD))
+    locant.count(posts, hearsay(**CARD))
     assert caplog.text.count("unlike") == (warning is not None)
     assert (warning or "") in caplog.text

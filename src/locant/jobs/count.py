@@ -114,6 +114,9 @@ def _ratios(
     archive: Archive, locator: Locator, slices: Slices, strata: Strata, workers: int | None
 ) -> list[np.ndarray]:
     """For each slice, its fitted prior over the model's. A slice is pulled towards the whole input."""
+    if (prior := prior_of(locator, strata)) is None:
+        log.warning("This model's card does not record its prior, so the counts are not corrected for the input's.")
+        return [np.ones(len(strata))] * len(slices)
     sampled = subject_id(slices.level).hash() % slices.subjects < _SAMPLE
 
     def job(posts: pl.DataFrame) -> tuple[Factors, pl.DataFrame] | None:
@@ -127,7 +130,7 @@ def _ratios(
         parts.append(factors)
         entries.append(rows.with_columns(pl.col("subject") + size))
         size += factors.weights.shape[0]
-    sample, prior = Factors.join(parts), prior_of(locator, strata)
+    sample = Factors.join(parts)
     overall = fitted_shares(sample, strata, prior, prior)
     ratios = [overall / prior] * len(slices)
     for (number,), rows in pl.concat(entries).partition_by("slice", as_dict=True).items():

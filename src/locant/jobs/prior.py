@@ -37,14 +37,16 @@ def with_prior(locator: Locator, train: Examples, dev: Examples) -> Locator:
     return replace(locator, card=msgspec.structs.replace(locator.card, prior=prior))
 
 
-def prior_of(locator: Locator, strata: Strata) -> np.ndarray:
-    """The share of each stratum. None is 0."""
+def prior_of(locator: Locator, strata: Strata) -> np.ndarray | None:
+    """The share of each stratum, never 0, if the model's prior is known."""
     if stored := locator.card.prior:
         by_place = locator.places.table["geonameid"].replace_strict(stored, default=0.0, return_dtype=pl.Float64)
         shares = np.bincount(strata.of_place, by_place.to_numpy())
-    else:
+    elif isinstance(locator.model, Builtin):
         blank = subjects_of(as_table(pl.DataFrame({"text": [""]})), locator.level)
         shares = strata.total(locator.model.believe(blank))
+    else:
+        return None
     return np.maximum(shares, _FLOOR)
 
 
