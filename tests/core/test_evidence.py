@@ -9,7 +9,7 @@ from locant.models.builtin.model import builtin_model
 from locant.models.evidence.learning import EMPHASIS, Uses, mean_loss
 from locant.models.evidence.posterior import Scores, loss_and_slopes, no_scores, spread_out
 from locant.models.evidence.prior import no_homes, prior_of
-from locant.models.evidence.terms import nothing_own, terms_of
+from locant.models.evidence.terms import Bar, nothing_own, terms_of
 from locant.models.pooled.counts import Residents, Sightings
 from locant.posts.read import read_posts
 from locant.posts.subjects import subjects_of
@@ -68,7 +68,7 @@ def test_leaving_an_author_out_equals_counting_without_them(model, posts_each):
     author = np.repeat(np.arange(authors, dtype=np.int32), posts_each)
     leaf = random.choice(towns, len(author)).astype(np.int32)
     post, piece = (random.random((len(author), 30)) < np.geomspace(0.06, 0.9, 30)).nonzero()
-    bar = (0.01, 0.4 if posts_each == 1 else 0.0)
+    bar = Bar(0.01, 0.4, 1.5) if posts_each == 1 else Bar(0.01)
 
     def counted(without):
         kept = author[post] != without

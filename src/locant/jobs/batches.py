@@ -1,9 +1,7 @@
 """Run a model over an input of any size: the first pass, then batch by batch. Every job that predicts starts here."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -15,8 +13,8 @@ from locant.models.locator import Locator
 from locant.posts.partition import Archive
 from locant.posts.subjects import Level, Subjects, subjects_of
 from locant.progress import progress
+from locant.threads import in_threads
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _DEFAULT_WORKERS = 4  # at most; each holds a batch in memory
@@ -50,25 +48,14 @@ def surveyed(archive: Archive, locator: Locator, level: Level) -> Locator:
     return locator.survey(subjects_of(posts, level) for posts in archive.batches())
 
 
-def map_batches(archive: Archive, job: Callable[[pl.DataFrame], Result], workers: int | None = None) -> Iterator[Result]:
+def map_batches(
+    archive: Archive, job: Callable[[pl.DataFrame], Result], workers: int | None = None
+) -> Iterator[Result]:
     """Yield `job(posts)` for each batch of the archive, in order."""
     if workers is not None and workers < 1:
         raise LocantError(f"{workers} is not a number of workers. Give 1 or more.")
     workers = workers or min(os.cpu_count() or 1, _DEFAULT_WORKERS)
     with progress("Locating", archive.posts) as advance:
-        for count, result in _in_threads(lambda posts: (len(posts), job(posts)), archive.batches(), workers):
+        for count, result in in_threads(lambda posts: (len(posts), job(posts)), archive.batches(), workers):
             advance(count)
             yield result
-
-
-def _in_threads(job: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
-    # Threads share one copy of the model, and the hot loops release the interpreter's lock.
-    # `Executor.map` would read every item ahead.
-    with ThreadPoolExecutor(workers) as pool:
-        running: deque[Future[Result]] = deque()
-        for item in items:
-            running.append(pool.submit(job, item))
-            if len(running) >= workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()

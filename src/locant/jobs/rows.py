@@ -47,8 +47,8 @@ def rows_of(batch: Batch, wishes: Wishes) -> pl.DataFrame:
     if wishes.with_author:
         from locant.models.author import rows_with_author
 
-        rows = rows_with_author(batch.locator, batch.subjects, batch.belief)
-    if wishes.top:
+        rows = rows_with_author(batch.locator, batch.subjects, batch.belief, wishes.top)
+    elif wishes.top:
         rows = rows.with_columns(top=top_cities(batch.belief, wishes.top))
     if wishes.explain:
         rows = rows.with_columns(explanation=batch.locator.model.explain(batch.subjects))

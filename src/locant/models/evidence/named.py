@@ -20,7 +20,7 @@ from locant.models.evidence.findings import (
 )
 from locant.models.evidence.meanings import outline_areas, tally_meanings
 from locant.models.evidence.prior import no_homes, prior_of
-from locant.models.evidence.terms import Terms, nothing_own, terms_of
+from locant.models.evidence.terms import Bar, Terms, nothing_own, terms_of
 from locant.models.evidence.verdicts import Cues, declared_languages, time_zones
 from locant.posts.subjects import Subjects
 from locant.ragged import starts_of_rows, take_rows
@@ -31,7 +31,7 @@ from locant.text.words import cleaned, words_of
 FIELDS = ("location", "description", "text", "timezone", "language", "wording")
 LOCATION, DESCRIPTION, TEXT, TIMEZONE, LANGUAGE, WORDING = range(len(FIELDS))
 
-_BAR = (1e-5, 0.0)
+_BAR = Bar(1e-5)
 
 
 @dataclass(frozen=True)

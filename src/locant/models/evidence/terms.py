@@ -34,6 +34,14 @@ class Tally(NamedTuple):
     total: np.ndarray  # by piece
 
 
+class Bar(NamedTuple):
+    """How surprising a count must be to have a term."""
+
+    least: float
+    slope: float = 0.0
+    lone: float = 0.0
+
+
 class Own(NamedTuple):
     """What each use must leave out: its author's sightings of the piece, from `first` up to `end`."""
 
@@ -59,8 +67,8 @@ def nothing_own(uses: int) -> Own:
     return Own(zeros, zeros, zeros, np.zeros(0, np.int32), np.zeros(0, np.float32))
 
 
-def terms_of(tally: Tally, pieces: np.ndarray, prior: Prior, own: Own, homes: Homes, bar: tuple[float, float]) -> Terms:
-    """A row of terms for each of `pieces`. A child has one if its surprise reaches `bar[0] + bar[1] * log(total)`."""
+def terms_of(tally: Tally, pieces: np.ndarray, prior: Prior, own: Own, homes: Homes, bar: Bar) -> Terms:
+    """A row of terms for each of `pieces`. A child has one if its surprise reaches `needed`."""
     room = 2 * int((tally.starts[pieces + 1] - tally.starts[pieces]).sum())
     terms = Terms(
         np.zeros(len(pieces) + 1, np.int64),
@@ -82,6 +90,12 @@ def surprise(seen: float, expected: float) -> float:
 
 
 @njit(cache=True, inline="always")
+def needed(bar: Bar, log_total: float, seen: float) -> float:
+    """A common piece turns up once or twice in many small places by chance, so those counts need more surprise."""
+    return bar.least + bar.slope * log_total + bar.lone * max(log_total - 2, 0.0) / max(seen, 1.0) ** 1.5
+
+
+@njit(cache=True, inline="always")
 def _put(terms: Terms, at: int, node: int, level: int, rates: tuple[float, float, float, float]) -> None:
     terms.node[at], terms.level[at] = node, level
     terms.rates[at, 0], terms.rates[at, 1], terms.rates[at, 2], terms.rates[at, 3] = rates
@@ -95,7 +109,7 @@ def _fill(
     prior: Prior,
     own: Own,
     homes: Homes,
-    bar: tuple[float, float],
+    bar: Bar,
     scratch: np.ndarray,
 ) -> None:
     own_seen, own_home, at = scratch[0], scratch[1], 0
@@ -104,7 +118,7 @@ def _fill(
         mark(own_home, prior.parent, homes.leaf, homes.weight, home_first, home_end, True)
         mark(own_seen, prior.parent, own.leaf, own.weight, own.first[row], own.end[row], True)
         total = terms.total[row] = tally.total[pieces[row]] - own_seen[0]
-        least = bar[0] + bar[1] * np.log(max(total, 1.0))
+        log_total = np.log(max(total, 1.0))
         item, end = tally.starts[pieces[row]], tally.starts[pieces[row] + 1]
         while item < end:
             parent, level = prior.parent[tally.node[item]], prior.depth[tally.node[item]] - 1
@@ -119,7 +133,7 @@ def _fill(
                     continue
                 chance = chance_without(prior, own_home, node)
                 gain = surprise(seen, max(above, seen) * chance)
-                if gain >= least:
+                if gain >= needed(bar, log_total, seen):
                     _put(terms, at, node, level, (seen / chance, 0.0, above, total * share))
                     at, rest_seen, rest_chance = at + 1, rest_seen - seen, rest_chance - chance
                     terms.shape[row, level, GAIN] += gain / total

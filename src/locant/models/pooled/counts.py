@@ -9,9 +9,10 @@ from numba import njit
 from locant.geo.tree import DEPTH, Tree
 from locant.models.evidence.meanings import add_upwards, empty_tally
 from locant.models.evidence.prior import Homes, Prior, prior_of
-from locant.models.evidence.terms import Own, Tally, surprise
+from locant.models.evidence.terms import Bar, Own, Tally, needed, surprise
 from locant.ragged import row_numbers, starts_of, starts_of_rows, take_rows
 
+_SLACK = 0.85  # for authors whose weight is split among places
 _STRENGTHS = np.geomspace(0.03, 3000, 41)
 
 
@@ -40,7 +41,7 @@ class Sightings:
         """What must be left out when these authors use these pieces."""
         return Own(subject, *_ranges(self.starts, self.author, piece, author), self.leaf, self.weight)
 
-    def tally(self, prior: Prior, bar: tuple[float, float]) -> Tally:
+    def tally(self, prior: Prior, bar: Bar) -> Tally:
         """Only the counts that could clear `bar`, with or without one author. That drops most of a common word's."""
         parts, done, pieces = [], 0, len(self.key)
         lengths, total = np.zeros(pieces, np.int64), np.zeros(pieces, np.float32)
@@ -96,7 +97,7 @@ class Counts:
     residents: Residents
     prior: Prior
     tally: Tally
-    bar: tuple[float, float]
+    bar: Bar
 
 
 @njit(cache=True, nogil=True)
@@ -111,8 +112,8 @@ def _ranges(starts: np.ndarray, authors: np.ndarray, piece: np.ndarray, author: 
 
 
 @njit(cache=True, inline="always")
-def _most_surprise(prior: Prior, node: int, seen: float, above: float) -> float:
-    """With everyone, without an author beside the node, or without one in it.
+def _could_matter(prior: Prior, node: int, seen: float, above: float, bar: Bar, log_total: float) -> bool:
+    """Whether a count clears the bar with everyone, without an author beside the node, or without one in it.
 
     A count that only some of these keep would betray where the author left out is, and the networks would learn that.
     """
@@ -122,9 +123,11 @@ def _most_surprise(prior: Prior, node: int, seen: float, above: float) -> float:
     silent = min(max(prior.authors[node] - seen, 0.0), 1.0)  # an author in the node who did not show the piece there
     most = surprise(seen, max(above - 1, seen) * (here - silent) / everyone)
     most = max(most, surprise(seen, above * min(here / others, 1.0)))
-    if seen > 1.001:
-        most = max(most, surprise(seen - 1, (above - 1) * max(here - 1, 1e-9) / others))
-    return most
+    if most >= _SLACK * needed(bar, log_total, seen):
+        return True
+    if seen < 1.001:
+        return False
+    return surprise(seen - 1, (above - 1) * max(here - 1, 1e-9) / others) >= _SLACK * needed(bar, log_total, seen - 1)
 
 
 @njit(cache=True, nogil=True)
@@ -135,7 +138,7 @@ def _tally(
     leaf: np.ndarray,
     weight: np.ndarray,
     prior: Prior,
-    bar: tuple[float, float],
+    bar: Bar,
 ) -> tuple[int, int]:
     """Go on from `piece` while there is room. `tally.starts` receives lengths."""
     sums, listed, used = np.zeros(len(prior.parent)), np.empty(len(prior.parent), np.int32), 0
@@ -143,12 +146,12 @@ def _tally(
         count, first = 0, used
         for item in range(starts[piece], starts[piece + 1]):
             count = add_upwards(sums, prior.parent, leaf[item], weight[item], listed, count)
-        least = 0.8 * (bar[0] + bar[1] * np.log(max(sums[0] - 1, 1.0)))
+        log_total = np.log(max(sums[0] - 1, 1.0))
         if starts[piece + 1] - starts[piece] > 1:
             listed[:count].sort()
         for node in listed[:count]:
             seen, above = sums[node], sums[prior.parent[node]]
-            if _most_surprise(prior, node, seen, above) >= least:
+            if _could_matter(prior, node, seen, above, bar, log_total):
                 tally.node[used], tally.seen[used], tally.seen_above[used], used = node, seen, above, used + 1
         tally.starts[piece], tally.total[piece], piece = used - first, sums[0], piece + 1
         for node in listed[:count]:

@@ -1,6 +1,5 @@
 """Fit `pooled`: count, learn to weigh the counts, and rehearse on authors left out of them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +11,12 @@ from locant.models.builtin.model import Builtin, builtin_model
 from locant.models.contract import Run
 from locant.models.evidence.judgement import Judgement, weigh_named
 from locant.models.evidence.learning import weighed
+from locant.models.evidence.prior import Prior
 from locant.models.evidence.topics import without_topics
 from locant.models.pooled import strangers
-from locant.models.pooled.counts import Counts
 from locant.models.pooled.guesses import guessed
-from locant.models.pooled.learning import learn, uses_of
-from locant.models.pooled.lessons import Lessons, author_numbers, count, lessons_of
+from locant.models.pooled.learning import Sheet, learn, sheets
+from locant.models.pooled.lessons import author_numbers, count, lessons_of
 from locant.models.pooled.lexicon import Lexicon
 from locant.models.pooled.parts import Parts
 from locant.models.pooled.settings import PooledSettings
@@ -28,7 +27,7 @@ from locant.progress import log
 _MOST_LESSONS = 100_000  # more than the networks will ever be shown
 _CALIBRATION_SUBJECTS = 6000
 _LEAST_TO_REHEARSE = 50  # training subjects
-_AT_ONCE = 256  # subjects
+_AT_ONCE = 128  # subjects
 
 
 @dataclass(frozen=True)
@@ -67,8 +66,10 @@ def fit(train: Examples, dev: Examples, settings: PooledSettings, run: Run) -> F
     # The networks are so small that they barely fit the training subjects better than new ones.
     spare = max(0, _CALIBRATION_SUBJECTS - len(dev)) if len(labelled) >= _LEAST_TO_REHEARSE else 0
     rehearsed = np.concatenate([dev_lessons, random.permutation(train_lessons)[:spare]])
-    rehearse = _rehearser(builtin, weights, counts, lessons, settings)
-    judgements = [rehearse(rows) for rows in np.array_split(rehearsed, len(rehearsed) // _AT_ONCE + 1)]
+    judgements = [
+        _rehearse(sheet, weights, builtin.prior, counts.prior, settings.strangers)
+        for sheet in sheets(counts, lessons, np.array_split(rehearsed, len(rehearsed) // _AT_ONCE + 1))
+    ]
     return Fitted(builtin, parts, judgements, located.points[taught[rehearsed]])
 
 
@@ -82,18 +83,10 @@ def _helpers(builtin: Builtin, train: Examples, settings: PooledSettings) -> Exa
     return helpers
 
 
-def _rehearser(
-    builtin: Builtin, weights: dict[str, np.ndarray], counts: Counts, lessons: Lessons, settings: PooledSettings
-) -> Callable[[np.ndarray], Judgement]:
-    tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
-
-    def rehearse(rows: np.ndarray) -> Judgement:
-        homes, names, pieces = uses_of(tensors, counts, lessons, rows)
-        named = lessons.named.take(rows)
-        plain, learnt = weigh_named(named, builtin.log_dials(named)).scores, (weighed(names)[1], weighed(pieces)[1])
-        return Judgement([], strangers.mixed(builtin.prior, counts.prior, plain, learnt, homes, settings.strangers))
-
-    return rehearse
+def _rehearse(sheet: Sheet, weights: dict[str, np.ndarray], world: Prior, trained: Prior, share: float) -> Judgement:
+    names, pieces = sheet.uses({name: torch.from_numpy(array) for name, array in weights.items()})
+    plain, learnt = weigh_named(sheet.named, sheet.builtin_dials).scores, (weighed(names)[1], weighed(pieces)[1])
+    return Judgement([], strangers.mixed(world, trained, plain, learnt, sheet.homes, share))
 
 
 def _centres(points: Points, place: np.ndarray, author: np.ndarray) -> pl.DataFrame:

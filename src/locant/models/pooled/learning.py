@@ -1,17 +1,17 @@
 """Train `pooled`'s networks. Each training subject is shown the counts without its own author's."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import torch
 
-from locant.geo.tree import DEPTH
 from locant.models.contract import Run
 from locant.models.evidence.learning import Uses, mean_loss
-from locant.models.evidence.named import FIELDS
+from locant.models.evidence.named import FIELDS, Named
 from locant.models.evidence.prior import Homes
-from locant.models.evidence.terms import DIALS, EXPONENT, terms_of
+from locant.models.evidence.terms import DIALS, EXPONENT, Terms, terms_of
 from locant.models.pooled import weighing
 from locant.models.pooled.counts import Counts
 from locant.models.pooled.lessons import Lessons
@@ -21,34 +21,61 @@ from locant.models.training import train_network
 from locant.nets.training import Task
 from locant.posts.labels import Examples
 from locant.ragged import row_numbers, take_rows
+from locant.threads import in_threads
 
 _ON_EXPONENT = (torch.arange(DIALS) == EXPONENT).float()
 _LEAST_USES = 100  # of a field, to correct the built-in model's reading of it
-_DEV_STEPS = 15  # batches of dev that are scored after each epoch
+_DEV_STEPS = 10  # batches of dev that are scored after each epoch
 
 
-def uses_of(weights: weighing.Weights, counts: Counts, lessons: Lessons, rows: np.ndarray) -> tuple[Homes, Uses, Uses]:
-    """The named and the counted evidence of some lessons, weighed by the networks."""
-    starts, items = take_rows(lessons.starts, rows)
-    piece, subject, homes = lessons.piece[items], row_numbers(starts), counts.residents.homes(lessons.author[rows])
-    own = counts.sightings.own(piece, subject, lessons.author[rows][subject])
-    terms = terms_of(counts.tally, piece, counts.prior, own, homes, counts.bar)
-    kind = kind_of(counts.sightings.key[piece])
-    named, builtin = lessons.named.take(rows), lessons.builtin_dials[take_rows(lessons.named.starts, rows)[1]]
-    context = weighing.context_of(named, builtin, starts, kind, weighing.piece_strength(terms))
-    gates = weighing.gates(weights, torch.from_numpy(context)).transpose(1, 2).reshape(-1, DEPTH)
+@dataclass(frozen=True)
+class Sheet:
+    """All that the networks need to judge some lessons, and that does not depend on their weights."""
 
-    def gated(dials: torch.Tensor, subjects: np.ndarray, source: np.ndarray) -> torch.Tensor:
+    leaf: np.ndarray
+    homes: Homes
+    named: Named
+    builtin_dials: np.ndarray
+    starts: np.ndarray
+    kind: np.ndarray
+    terms: Terms
+    inputs: dict[str, torch.Tensor]  # by network
+
+    @classmethod
+    def of(cls, counts: Counts, lessons: Lessons, rows: np.ndarray) -> Self:
+        starts, items = take_rows(lessons.starts, rows)
+        piece, subject, author = lessons.piece[items], row_numbers(starts), lessons.author[rows]
+        homes, own = counts.residents.homes(author), counts.sightings.own(piece, subject, author[subject])
+        terms = terms_of(counts.tally, piece, counts.prior, own, homes, counts.bar)
+        kind = kind_of(counts.sightings.key[piece])
+        named, builtin = lessons.named.take(rows), lessons.builtin_dials[take_rows(lessons.named.starts, rows)[1]]
+        inputs = {
+            "piece": weighing.piece_inputs(kind, terms),
+            "name": weighing.name_inputs(named, builtin),
+            "gate": weighing.context_of(named, builtin, starts, kind, weighing.piece_strength(terms)),
+        }
+        tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
+        return cls(lessons.leaf[rows], homes, named, builtin, starts, kind, terms, tensors)
+
+    def uses(self, weights: weighing.Weights) -> tuple[Uses, Uses]:
+        """The named and the counted evidence, with the dials that the networks give them."""
+        named, gates = self.named, weighing.gates(weights, self.inputs["gate"])
+
+        def gated(dials: torch.Tensor, starts: np.ndarray, source: np.ndarray) -> torch.Tensor:
+            gate = gates.index_select(0, torch.from_numpy(weighing.gate_rows(starts, source)))
+            return dials + gate[:, :, None] * _ON_EXPONENT
+
+        name_dials = torch.from_numpy(self.builtin_dials) + weighing.name_corrections(weights, self.inputs["name"])
+        piece_dials = gated(weighing.piece_dials(weights, self.inputs["piece"]), self.starts, self.kind)
         return (
-            dials
-            + gates.index_select(0, torch.from_numpy(subjects * weighing.SOURCES + source))[:, :, None] * _ON_EXPONENT
+            Uses(named.starts, named.terms, named.row, gated(name_dials, named.starts, len(KINDS) + named.field)),
+            Uses(self.starts, self.terms, np.arange(len(self.kind)), piece_dials),
         )
 
-    piece_dials = weighing.piece_dials(weights, torch.from_numpy(weighing.piece_inputs(kind, terms)))
-    corrections = weighing.name_corrections(weights, torch.from_numpy(weighing.name_inputs(named, builtin)))
-    name_dials = gated(torch.from_numpy(builtin) + corrections, row_numbers(named.starts), len(KINDS) + named.field)
-    counted = Uses(starts, terms, np.arange(len(piece)), gated(piece_dials, subject, kind))
-    return homes, Uses(named.starts, named.terms, named.row, name_dials), counted
+
+def sheets(counts: Counts, lessons: Lessons, batches: Iterable[np.ndarray]) -> Iterator[Sheet]:
+    """The next ones are made on another core while this one is in use."""
+    return in_threads(lambda rows: Sheet.of(counts, lessons, rows), batches, workers=2)
 
 
 def learn(
@@ -73,25 +100,31 @@ def learn(
     size = int(np.clip(settings.batch_pieces * len(lessons.leaf) / max(len(lessons.piece), 1), 16, 256))
     steps = min(settings.steps, max(2, 3 * len(train) // size))
 
-    def batches(random: np.random.Generator, epoch: int) -> Iterator[np.ndarray]:
+    def batches(random: np.random.Generator, epoch: int) -> Iterator[Sheet]:
         order = np.resize(random.permutation(train), steps * size)
-        for step, rows in enumerate(order.reshape(steps, size)):
+        for step, sheet in enumerate(sheets(counts, lessons, order.reshape(steps, size))):
             done = (epoch * steps + step + 1) / (settings.epochs * steps + 1)
             for group in optimiser.param_groups:
                 group["lr"] = settings.learning_rate * min(done * 20, 1 - done)
-            yield rows
+            yield sheet
 
-    def loss(rows: np.ndarray) -> torch.Tensor:
-        homes, named, counted = uses_of(network, counts, lessons, rows)
-        return mean_loss(counts.prior, homes, lessons.leaf[rows], named, counted)
+    def loss(sheet: Sheet) -> torch.Tensor:
+        return mean_loss(counts.prior, sheet.homes, sheet.leaf, *sheet.uses(network))
+
+    scored = dev[:: len(dev) // (_DEV_STEPS * size) + 1]
+    dev_sheets = list(sheets(counts, lessons, np.array_split(scored, len(scored) // size + 1)))
 
     def dev_score() -> float:
-        rows = dev[:: len(dev) // (_DEV_STEPS * size) + 1]
-        return -sum(float(loss(part)) * len(part) for part in np.array_split(rows, len(rows) // size + 1)) / len(rows)
+        return -sum(float(loss(sheet)) * len(sheet.leaf) for sheet in dev_sheets) / len(scored)
 
     task = Task(
         network=network, optimisers=[optimiser], batches=batches, loss=loss, dev_score=dev_score, max_gradient=2.0
     )
     # The loops over the tree run on the CPU, and the networks are too small to gain from a GPU.
-    train_network(task, examples, settings, replace(run, device="cpu"), "log likelihood {:.3f}")
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # which also gives the same model on any number of cores
+    try:
+        train_network(task, examples, settings, replace(run, device="cpu"), "loss {:.3f}")
+    finally:
+        torch.set_num_threads(threads)
     return {name: weight.detach().numpy() for name, weight in network.items()}

@@ -6,6 +6,7 @@ import numpy as np
 
 from locant.models.builtin.model import Builtin
 from locant.models.evidence.named import Named
+from locant.models.evidence.terms import Bar
 from locant.models.pooled.counts import Counts, Residents, Sightings
 from locant.models.pooled.pieces import counted_as, pieces_of
 from locant.models.pooled.settings import PooledSettings
@@ -48,7 +49,7 @@ def count(
     key, row = np.concatenate(keys), np.concatenate(rows)
     del keys, rows
     sightings, residents = Sightings.of(key, author[row], leaf[row]), Residents.of(author, leaf, authors)
-    prior, bar = residents.prior(builtin.gazetteer.tree), (0.01, settings.surprise)
+    prior, bar = residents.prior(builtin.gazetteer.tree), Bar(0.01, settings.surprise, settings.lone_surprise)
     return Counts(sightings, residents, prior, sightings.tally(prior, bar), bar)
 
 

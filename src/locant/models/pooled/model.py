@@ -10,7 +10,6 @@ from locant.belief.belief import Belief
 from locant.belief.sites import Sites
 from locant.geo.distance import Points
 from locant.geo.places import Places
-from locant.geo.tree import DEPTH
 from locant.models.builtin.model import Builtin, builtin_model
 from locant.models.contract import Run, State
 from locant.models.evidence.judgement import EVIDENCE, Judgement, Weighed, belief_from, weigh_named
@@ -26,7 +25,6 @@ from locant.models.pooled.sharing import shareable_authors, shareable_lexicon
 from locant.posts.labels import Examples
 from locant.posts.subjects import Subjects
 from locant.progress import log
-from locant.ragged import row_numbers
 
 _EVIDENCE_OF_KIND = np.array([EVIDENCE.index(evidence) for evidence in KINDS.values()])
 
@@ -109,12 +107,12 @@ class Pooled(Builtin):
         named = self.gazetteer.read(subjects)
         builtin_dials = self.log_dials(named)
         context = weighing.context_of(named, builtin_dials, starts, kind, lexicon.strength[rows])
-        gates = weighing.gates(self._weights, context).transpose(0, 2, 1).reshape(-1, DEPTH)
+        gates = weighing.gates(self._weights, context)
 
         dials = builtin_dials + weighing.name_corrections(self._weights, weighing.name_inputs(named, builtin_dials))
-        dials[:, :, EXPONENT] += gates[row_numbers(named.starts) * weighing.SOURCES + len(KINDS) + named.field]
+        dials[:, :, EXPONENT] += gates[weighing.gate_rows(named.starts, len(KINDS) + named.field)]
         names = weigh_named(named, dials.astype(np.float32))
-        terms = lexicon.terms(rows, row_numbers(starts) * weighing.SOURCES + kind, np.exp(gates.astype(np.float32)))
+        terms = lexicon.terms(rows, weighing.gate_rows(starts, kind), np.exp(gates.astype(np.float32)))
         counted = Weighed(starts, _EVIDENCE_OF_KIND[kind], terms, lambda: pieces.wording(known))
 
         plain, learnt, homes = (

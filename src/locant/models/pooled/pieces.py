@@ -28,23 +28,10 @@ KINDS = {
     "mention": "network",  # counts where those who mention the same handle live
     "friend": "network",  # counts where the handle's owner lives
     "self": "network",  # the subject's own handle: counts where those who mention it live
+    "close": "network",  # a handle that the subject mentions more than once
 }
-(
-    WORD,
-    PAIR,
-    LETTERS,
-    BIO_WORD,
-    BIO_PAIR,
-    PLACE_WORD,
-    PLACE_LETTERS,
-    PLACE,
-    ZONE,
-    LANGUAGE,
-    HOUR,
-    MENTION,
-    FRIEND,
-    SELF,
-) = range(14)
+WORD, PAIR, LETTERS, BIO_WORD, BIO_PAIR, PLACE_WORD, PLACE_LETTERS, PLACE = range(8)
+ZONE, LANGUAGE, HOUR, MENTION, FRIEND, SELF, CLOSE = range(8, len(KINDS))
 KIND_MASK = np.uint64(15)
 
 _WIDE = 0x2E80  # from here on, a character counts as two letters
@@ -83,7 +70,7 @@ def counted_as(key: np.ndarray) -> np.ndarray:
 
 
 def pieces_of(subjects: Subjects, settings: PooledSettings) -> Pieces:
-    """Runs of letters are taken from a subject's newest posts only, until there are `settings.letters`."""
+    """Pairs and runs of letters are taken from a subject's newest posts only, until there are `settings.letters`."""
     table, posts, count = subjects.table, subjects.posts, len(subjects)
     own, of_post = np.arange(count), posts["subject"].to_numpy().astype(np.int64)
     spoken = tokenize(pl.concat([table["location"], table["description"], posts["text"]]))
@@ -164,7 +151,7 @@ def _collect(
             at = _put(keys, tokens, at, key, kind, token)
             if kind == MENTION:
                 at = _put(keys, tokens, at, key, FRIEND, token)
-            if pairs and previous and kind in (WORD, BIO_WORD):
+            if pairs and letters and previous and kind in (WORD, BIO_WORD):
                 at = _put(keys, tokens, at, scramble(previous * BASE + key), kind + 1, token - 1)
             previous = key
             if kind not in (WORD, PLACE_WORD):
@@ -183,17 +170,23 @@ def _collect(
 
 @njit(cache=True, nogil=True)
 def _distinct(starts: np.ndarray, keys: np.ndarray, tokens: np.ndarray) -> tuple:
-    """Keep each subject's first of every key, in place."""
+    """Keep each subject's first of every key, in place. A mention that comes again is a close one."""
     size = 2
     while size < 2 * np.diff(starts).max():
         size *= 2
     slots, kept, at = np.full(size, -1), np.zeros_like(starts), 0
     for subject in range(len(starts) - 1):
         for item in range(starts[subject], starts[subject + 1]):
-            slot = np.int64(scramble(keys[item]) >> np.uint64(1)) & (size - 1)
-            while slots[slot] >= kept[subject] and keys[slots[slot]] != keys[item]:
-                slot = (slot + 1) & (size - 1)
-            if slots[slot] < kept[subject]:
-                slots[slot], keys[at], tokens[at], at = at, keys[item], tokens[item], at + 1
+            key = keys[item]
+            for _ in range(2):
+                slot = np.int64(scramble(key) >> np.uint64(1)) & (size - 1)
+                while slots[slot] >= kept[subject] and keys[slots[slot]] != key:
+                    slot = (slot + 1) & (size - 1)
+                if slots[slot] < kept[subject]:
+                    slots[slot], keys[at], tokens[at], at = at, key, tokens[item], at + 1
+                    break
+                if key & KIND_MASK != MENTION:
+                    break
+                key = key & ~KIND_MASK | np.uint64(CLOSE)
         kept[subject + 1] = at
     return kept, keys[:at], tokens[:at]

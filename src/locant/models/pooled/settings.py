@@ -20,7 +20,8 @@ class PooledSettings(Settings, frozen=True, kw_only=True):
     runs: tuple[Count, Count] = (4, 4)  # their least and greatest length
     pairs: bool = True  # whether neighbouring words are a piece
     # How surprising a count must be to matter, for each e-fold of its piece's authors.
-    surprise: Annotated[float, Meta(ge=0)] = 0.4
+    surprise: Annotated[float, Meta(ge=0)] = 0.2
+    lone_surprise: Annotated[float, Meta(ge=0)] = 1.5  # more for a count of one or two
     # The prior probability that a subject is not from where the training authors are, but from anywhere.
     strangers: Annotated[float, Meta(ge=0, lt=1)] = 0.01
     unlabelled: bool = True  # whether to count authors with no geotag whose profile gives a clear place

@@ -49,8 +49,14 @@ def name_corrections(weights: Weights, inputs: Any) -> Any:
 
 
 def gates(weights: Weights, context: Any) -> Any:
-    """Shape (subjects, levels, sources): log factors on exponents. They keep like evidence from counting twice."""
-    return run(weights, "gate", context) - weights["damping"] * context[:, :, :SOURCES]
+    """Shape (subjects * sources, levels): log factors on exponents. They keep like evidence from counting twice."""
+    by_level = run(weights, "gate", context) - weights["damping"] * context[:, :, :SOURCES]
+    return by_level.swapaxes(1, 2).reshape(-1, DEPTH)
+
+
+def gate_rows(starts: np.ndarray, source: np.ndarray) -> np.ndarray:
+    """The row of `gates` for each use."""
+    return row_numbers(starts) * SOURCES + source
 
 
 def initial_weights(random: np.random.Generator, taught_fields: np.ndarray) -> dict[str, np.ndarray]:
@@ -99,9 +105,7 @@ def context_of(
     subjects = len(starts) - 1
     trust = 1 / (1 + np.exp(builtin_dials[:, :, NOISE].clip(max=30)))
     strength = np.vstack([strength, named.terms.shape[named.row, :, GAIN] * trust])
-    cell = np.concatenate(
-        [row_numbers(starts) * SOURCES + kind, row_numbers(named.starts) * SOURCES + len(KINDS) + named.field]
-    )
+    cell = np.concatenate([gate_rows(starts, kind), gate_rows(named.starts, len(KINDS) + named.field)])
     sums = np.stack([np.bincount(cell, strength[:, level], subjects * SOURCES) for level in range(DEPTH)])
     sums = sums.reshape(DEPTH, subjects, SOURCES).transpose(1, 0, 2).astype(np.float32)
     overall = np.broadcast_to(np.log1p(sums.sum(axis=1, keepdims=True)) / 2, sums.shape)
