@@ -8,7 +8,7 @@ import polars as pl
 
 from locant.errors import LocantError
 from locant.jobs.load import ModelSource, load
-from locant.jobs.train import _calibrate as calibrate
+from locant.jobs.train import calibrate
 from locant.models import storage
 from locant.models.author import fit_author
 from locant.models.locator import Locator

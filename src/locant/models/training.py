@@ -21,7 +21,7 @@ def train_network(task: Task[Any], examples: Examples, settings: Any, run: Run, 
 
     `figure` words the size of the dev score for the progress bar, as in "median {:.0f} km".
     """
-    checkpoint = run.checkpoint and run.checkpoint / "network.npz"
+    checkpoint = run.checkpoint and run.checkpoint / "network.checkpoint.npz"
     if run.resume and not (checkpoint and checkpoint.exists()):
         log.warning("There is no checkpoint to resume from, so training starts from the beginning.")
     plan = Plan(
@@ -45,6 +45,7 @@ def train_network(task: Task[Any], examples: Examples, settings: Any, run: Run, 
 
         history = train(task, plan, report)
     if history.interrupted:
+        run.interrupted.set()
         log.warning("Interrupted. Keeping the best model so far, from epoch %d.", history.best_epoch)
     else:
         log.info("Keeping epoch %d of %d.", history.best_epoch, len(history.scores))

@@ -1,0 +1,48 @@
+"""Word vectors from fastText's skip-gram, with the settings of the paper's appendix A.1."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from locant.text.vocabulary import Vocabulary
+
+_BUCKETS_PER_WORD, _MOST_BUCKETS = 10, 2_000_000
+
+
+@dataclass(frozen=True)
+class _Sentences:
+    """Can be gone through once for each epoch, without holding every token as a Python string."""
+
+    texts: pl.Series
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for first in range(0, len(self.texts), 10_000):
+            yield from self.texts.slice(first, 10_000).to_list()
+
+
+def word_vectors(texts: pl.Series, vocabulary: Vocabulary, size: int, epochs: int, seed: int) -> np.ndarray:
+    """A vector for each of the vocabulary's tokens, from lists of tokens. Their values have a mean square of 1."""
+    from gensim.models import FastText
+
+    uses = np.bincount(vocabulary.encode(texts)[0], minlength=len(vocabulary))[1:]
+    tokens = vocabulary.tokens.to_list()
+    model = FastText(
+        vector_size=size,
+        sg=1,
+        alpha=0.025,
+        window=5,
+        negative=5,
+        sample=1e-4,
+        min_count=1,
+        bucket=min(_BUCKETS_PER_WORD * len(vocabulary), _MOST_BUCKETS),
+        seed=seed % 2**32,
+        workers=1,  # more would make the result depend on their timing
+    )
+    model.build_vocab_from_freq(dict(zip(tokens, uses.tolist(), strict=True)))
+    model.train(_Sentences(texts), total_examples=len(texts), epochs=epochs)
+    vectors = model.wv[tokens]
+    # After little training all the vectors share one direction, which says nothing about any word.
+    vectors -= vectors.mean(axis=0)
+    return vectors / max(vectors.std(), 1e-12)
