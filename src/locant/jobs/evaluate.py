@@ -106,9 +106,9 @@ class _Scorer:
             batch = answer(posts, locator, self.labelling.level)
             rows = batch.rows
             if self.for_report:
-                rows = rows.with_columns(lang=main_language(batch.subjects))
+                rows = rows.with_columns(lang=main_language(batch.subjects), location=batch.subjects.table["location"])
                 if attention := getattr(locator.model, "attention", None):
-                    rows = rows.hstack(attention(batch.subjects))
+                    rows = rows.with_columns(*attention(batch.subjects))
             return score(rows, self.labelling.points(posts, batch.subjects), locator.places, self.distance)
 
         scored = pl.concat(map_batches(archive, job, self.workers))
@@ -149,6 +149,9 @@ def _points(rows: pl.DataFrame, prefix: str) -> Points:
 
 def _write_report(scored: dict[str, pl.DataFrame], level: Level, comparison: pl.DataFrame | None, path: Path) -> None:
     from locant.views.attention import attention_figures
+    from locant.views.confident_errors import add_confident_errors
     from locant.views.evaluation_report import evaluation_report
 
-    evaluation_report(scored, level, comparison=comparison, figures=attention_figures(scored)).save(path)
+    page = evaluation_report(scored, level, comparison=comparison, figures=attention_figures(scored))
+    add_confident_errors(page, scored, shipped_places())
+    page.save(path)

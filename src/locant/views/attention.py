@@ -22,8 +22,8 @@ def attention_figures(scored: Mapping[str, pl.DataFrame]) -> dict[str, Figure]:
     with styled():
         for name, rows in scored.items():
             if parts := [part for part in _PARTS if f"attention_{part}" in rows.columns]:
-                rows = rows.sort("id").rename({f"attention_{part}": part for part in parts})
-                rows = rows.gather_every(-(-len(rows) // _MOST_ROWS)).select("id", "evidence", *parts)
+                rows = rows.select("id", "evidence", **{part: f"attention_{part}" for part in parts}).sort("id")
+                rows = rows.gather_every(-(-len(rows) // _MOST_ROWS))
                 figures[f"Attention weights of {name}"] = _densities(rows, parts)
                 figures[f"Attention patterns of {name}"] = _patterns(typical_users(rows, parts), parts)
     return figures

@@ -8,6 +8,7 @@ from numba import njit
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+_RATE = 3.0
 _LEAST_STEPS = 5_000  # a few dozen examples need more passes than a corpus does
 
 
@@ -29,7 +30,7 @@ class Logistic:
         squares = np.full(rows.shape[1] + 1, 1e-2, np.float32)
         passes = max(passes, _LEAST_STEPS // count)
         for done in range(passes):
-            order, rate = generator.permutation(count), RATE * (1 - done / passes)
+            order, rate = generator.permutation(count), _RATE * (1 - done / passes)
             matrix = rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data
             _descend(*matrix, labels, order, weights, bias, squares, rarity, rate, l1, l2)
         return cls(weights, bias)
@@ -47,9 +48,6 @@ class Logistic:
     def restore(cls, arrays: dict[str, np.ndarray], name: str) -> Self:
         values, classes, starts, bias = (arrays[f"{name}.{part}"] for part in ("values", "classes", "starts", "bias"))
         return cls(csr_array((values, classes, starts), (len(starts) - 1, len(bias))).toarray(), bias)
-
-
-RATE = 3.0
 
 
 @njit(cache=True, nogil=True, fastmath=True)

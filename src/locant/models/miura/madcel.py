@@ -16,7 +16,7 @@ from locant.models.miura import paper
 from locant.models.miura.adsorption import adsorb
 from locant.models.miura.mentions import home_areas, matches, mentions_of, own_keys
 from locant.models.miura.regression import Regression
-from locant.models.miura.settings import MadcelSettings
+from locant.models.miura.settings import MadcelSettings, RegressionSettings
 from locant.posts.labels import Examples
 from locant.posts.subjects import Subjects
 
@@ -52,6 +52,13 @@ class Madcel(Model):
         own = own_keys(train.subjects)
         mentions = mentions_of(train.subjects, own).drop("subject").unique().sort("target", "source")
         return cls(text, settings, home_areas(own, area), mentions)
+
+    def adjusted(self, settings: MadcelSettings) -> Self | None:
+        """This model under other settings, if they differ only in how labels spread. It saves `tune` the training."""
+        same = all(
+            getattr(settings, name) == getattr(self.settings, name) for name in RegressionSettings.__struct_fields__
+        )
+        return replace(self, settings=settings) if same else None
 
     def survey(self, batches: Iterable[Subjects]) -> Self:
         """Spread the training users' regions over the network that they form with the whole input."""

@@ -31,11 +31,13 @@ class RegressionSettings(Settings, frozen=True, kw_only=True):
     vocabulary: Count = 200_000
 
     def alpha_for(self, classifier: str, subjects: int) -> float:
-        choices = (getattr(self, f"alpha_{classifier}", None), self.alpha, 0.1 / subjects)
+        choices = (getattr(self, f"alpha_{classifier}", None), self.alpha, 0.2 / subjects)
         return next(alpha for alpha in choices if alpha is not None)
 
     def bucket_for(self, classifier: str, subjects: int) -> int:
-        return getattr(self, f"bucket_{classifier}", None) or self.bucket or round(0.6 * subjects**0.5)
+        # About 50 subjects a region, but at least 20 regions and at most about 1,000.
+        usual = max(min(50, subjects // 20 + 1), subjects // 500)
+        return getattr(self, f"bucket_{classifier}", None) or self.bucket or usual
 
     def final_bucket(self, kind: str, subjects: int) -> int:
         """The bucket size of the regions that the model answers with."""
@@ -45,8 +47,8 @@ class RegressionSettings(Settings, frozen=True, kw_only=True):
 class MadcelSettings(RegressionSettings, frozen=True, kw_only=True):
     mu1: Annotated[float, Meta(gt=0, le=1000)] = 1.0  # keeps seeds at their labels
     mu2: Annotated[float, Meta(gt=0, le=1000)] = 0.1  # keeps neighbours alike
-    mu3: Penalty = 0.01  # pulls towards no label
-    celebrity: Count = 5  # t: a handle that more users mention does not link them
+    mu3: Penalty = 0.1  # pulls towards no label
+    celebrity: Count = 3  # t: a handle that more users mention does not link them
 
 
 class UnifiedSettings(Settings, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ import polars as pl
 import torch
 
 from locant.belief.belief import Belief
+from locant.geo.cities import nearest
 from locant.geo.distance import HIT_KM, km
 from locant.geo.places import Places
 from locant.models.contract import Model, Run, State
@@ -74,7 +75,7 @@ class Unified(Model):
         return self.cities.belief(blocks, evidence_in(users))
 
     def attention(self, subjects: Subjects) -> pl.DataFrame:
-        """For section 6.1: the weights of Attention_U and Attention_UN, if this kind has them, a row for each subject."""
+        """For section 6.1: each subject's weights in Attention_U and Attention_UN, if this kind has them."""
         return pl.concat(layer_weights(output) for _, output in self._outputs(self.encoder.read(subjects)))
 
     def explain(self, subjects: Subjects) -> pl.Series:
@@ -118,7 +119,8 @@ class Unified(Model):
     def _task(self, users: Users, city: np.ndarray, dev: Examples, device: torch.device) -> Task[np.ndarray]:
         settings, network = self.encoder.settings, self.network
         size = settings.batch or int(np.clip(len(users) // 100, 16, 256))
-        dev_users = self.encoder.read(dev.subjects)
+        centres = self.cities.sites.points
+        dev_users, dev_city = self.encoder.read(dev.subjects), nearest(centres, dev.points)
 
         def batches(generator: np.random.Generator, epoch: int) -> list[np.ndarray]:
             for optimiser, rate in zip(optimisers, (settings.learning_rate, settings.embedding_rate), strict=True):
@@ -130,8 +132,15 @@ class Unified(Model):
             return torch.nn.functional.cross_entropy(logits, torch.from_numpy(city[rows]).to(device))
 
         def dev_score() -> float:
-            likeliest = torch.cat([output.logits.argmax(dim=1) for _, output in self._outputs(dev_users)])
-            return 100 * (km(self.cities.sites.points[likeliest.cpu().numpy()], dev.points) <= HIT_KM).mean()
+            likeliest, of_truth, done = [], 0.0, 0
+            for block, output in self._outputs(dev_users):
+                probabilities = output.logits.softmax(dim=1).cpu().numpy()
+                likeliest.append(probabilities.argmax(axis=1))
+                of_truth += float(probabilities[np.arange(len(block)), dev_city[done : done + len(block)]].sum())
+                done += len(block)
+            hits = (km(centres[np.concatenate(likeliest)], dev.points) <= HIT_KM).sum()
+            # A small dev set often gives equal counts. The true cities' probability, far less than a hit, breaks ties.
+            return 100 * (hits + 0.001 * of_truth / done) / done
 
         optimisers: list[torch.optim.Optimizer] = [
             # Adam's weight decay is the gradient of the L2 penalty α Σw² / 2.
