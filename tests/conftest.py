@@ -21,7 +21,7 @@ def newcomers():
 
 @pytest.fixture(scope="session")
 def pooled(invented):
-    return locant.train(invented, settings={"epochs": 3})
+    return locant.train(invented)
 
 
 @pytest.fixture(scope="session")

@@ -78,5 +78,9 @@ def test_a_saved_model_gives_the_same_answers_and_holds_no_handle(model, posts, 
     model.save(tmp_path / "model")
     assert_frame_equal(locant.predict(posts, tmp_path / "model"), rows, check_exact=True)
     for path in (tmp_path / "model").iterdir():
-        stored = pl.read_parquet(path).select(pl.col(pl.String)).write_csv().encode() if path.suffix == ".parquet" else path.read_bytes()
+        stored = (
+            pl.read_parquet(path).select(pl.col(pl.String)).write_csv().encode()
+            if path.suffix == ".parquet"
+            else path.read_bytes()
+        )
         assert b"user0_" not in stored

@@ -73,7 +73,7 @@ def test_leaving_an_author_out_equals_counting_without_them(model, posts_each):
     def counted(without):
         kept = author[post] != without
         seen = Sightings.of(piece[kept].astype(np.uint64), author[post][kept], leaf[post][kept])
-        residents = Residents.of(author[author != without], leaf[author != without], authors)
+        residents = Residents.of(author[author != without], leaf[author != without])
         prior = prior_of(tree, np.bincount(residents.leaf - tree.first_leaf, residents.weight, len(tree.places)))
         return seen, residents, prior, seen.tally(prior, bar)
 

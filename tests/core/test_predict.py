@@ -18,7 +18,14 @@ POSTS = [
 def test_geotags_answer_only_when_asked():
     assert locant.predict(POSTS)["country"][1] == "PE"
     rows = locant.predict(POSTS, use_geotags=True, top=1)
-    assert rows.select("lat", "lon", "country", "p161", "evidence", "top").row(1) == (35.68, 139.77, "JP", 1, "geotag", None)
+    assert rows.select("lat", "lon", "country", "p161", "evidence", "top").row(1) == (
+        35.68,
+        139.77,
+        "JP",
+        1,
+        "geotag",
+        None,
+    )
     assert rows["city"][0] == "Oslo"
 
 

@@ -30,6 +30,8 @@ from locant.progress import log
 from locant.text.keys import keys
 
 LEAST_AUTHORS = 20
+_LEAST_GUESSED = 200  # authors
+_MOST_UNLABELLED = 3_000_000  # posts held in memory, roughly; beyond that, unlabelled authors are sampled
 _DEV_SHARE, _LEAST_DEV, _MOST_DEV = 0.12, 5, 10_000  # authors
 
 
@@ -125,8 +127,17 @@ def training_data(
     source: Source, dev: Source | None, run: Run, labelling: Labelling, reading: Reading
 ) -> tuple[Examples, Examples]:
     """The training and held-out examples. No author is in both."""
-    keep_unlabelled = model_type(run.kind).learns_from_unlabelled
-    examples = _read(source, labelling, reading, keep_unlabelled)
+    model = model_type(run.kind)
+    examples = _read(source, labelling, reading, model.learns_from_unlabelled)
+    if examples.labelled().subjects.table["author"].n_unique() < LEAST_AUTHORS:
+        guessed = model.guess_labels(examples)
+        if guessed and (found := guessed.subjects.table["author"].n_unique()) >= _LEAST_GUESSED:
+            log.warning(
+                "There are too few geotags, so the labels are guessed from %s authors' location fields. "
+                "The held-out figures and the confidence are measured against such guesses, unless dev has geotags.",
+                f"{found:,}",
+            )
+            examples = guessed
     authors = examples.subjects.table["author"]
     if dev is None:
         labelled = authors.filter(examples.points.known).unique()
@@ -168,9 +179,12 @@ def _read(source: Source, labelling: Labelling, reading: Reading, keep_unlabelle
             subjects = subjects_of(posts, labelling.level)
             part = Examples(subjects, labelling.points(posts, subjects))
             found, labelled = found + len(part), labelled + int(part.points.known.sum())
-            parts.append(part if keep_unlabelled else part.labelled())
+            sampled = keys(subjects.table["author"]) / 2.0**64 < keep_unlabelled * _MOST_UNLABELLED / archive.posts
+            parts.append(part.take(np.flatnonzero(part.points.known | sampled)))
     log.info("Found %s labelled and %s unlabelled %ss.", f"{labelled:,}", f"{found - labelled:,}", labelling.level)
     examples = Examples.join(parts)
+    if keep_unlabelled and len(examples) < found:
+        log.info("Keeping a sample of %s of the unlabelled.", f"{len(examples) - labelled:,}")
     # In order of id, so that the order of the input's rows does not change the model.
     return examples.take(examples.subjects.table["id"].arg_sort().to_numpy())
 

@@ -22,12 +22,13 @@ class Examples:
 
     subjects: Subjects
     points: Points
+    guessed: bool = False  # the labels are a model's, for want of geotags
 
     def __len__(self) -> int:
         return len(self.subjects)
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.subjects.take(rows), self.points[rows])
+        return type(self)(self.subjects.take(rows), self.points[rows], self.guessed)
 
     def labelled(self) -> Self:
         known = self.points.known

@@ -62,13 +62,14 @@ class Residents:
     weight: np.ndarray
 
     @classmethod
-    def of(cls, author: np.ndarray, leaf: np.ndarray, authors: int) -> Self:
+    def of(cls, author: np.ndarray, leaf: np.ndarray) -> Self:
         pairs, repeats = np.unique(author.astype(np.int64) << 32 | leaf, return_counts=True)
-        weight = repeats / np.bincount(author, minlength=authors)[pairs >> 32]
-        return cls(starts_of_rows(pairs >> 32, authors), pairs.astype(np.int32), weight.astype(np.float32))
+        weight = repeats / np.bincount(author)[pairs >> 32]
+        return cls(starts_of_rows(pairs >> 32, author.max() + 2), pairs.astype(np.int32), weight.astype(np.float32))
 
     def homes(self, author: np.ndarray) -> Homes:
-        starts, items = take_rows(self.starts, author)
+        # The last row is empty, and stands for all later authors, who were not counted.
+        starts, items = take_rows(self.starts, np.minimum(author, len(self.starts) - 2))
         return Homes(starts, self.leaf[items], self.weight[items])
 
     def prior(self, tree: Tree) -> Prior:
@@ -95,7 +96,8 @@ class Residents:
 class Counts:
     sightings: Sightings
     residents: Residents
-    prior: Prior
+    prior: Prior  # of all who are counted: what a piece's counts are compared with
+    labelled_prior: Prior  # what beliefs start from; those who give a clear place are no fair sample
     tally: Tally
     bar: Bar
 

@@ -1,17 +1,18 @@
 """Fit `pooled`: count, learn to weigh the counts, and rehearse on authors left out of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 import torch
 
 from locant.geo.distance import Points
+from locant.geo.tree import COUNTRY_DEPTH, DEPTH
 from locant.models.builtin.model import Builtin, builtin_model
 from locant.models.contract import Run
 from locant.models.evidence.judgement import Judgement, weigh_named
 from locant.models.evidence.learning import weighed
-from locant.models.evidence.prior import Prior
+from locant.models.evidence.prior import Prior, prior_of
 from locant.models.evidence.topics import without_topics
 from locant.models.pooled import strangers
 from locant.models.pooled.guesses import guessed
@@ -26,7 +27,10 @@ from locant.progress import log
 
 _MOST_LESSONS = 100_000  # more than the networks will ever be shown
 _CALIBRATION_SUBJECTS = 6000
-_LEAST_TO_REHEARSE = 50  # training subjects
+# With this many, the small networks fit their training subjects barely better than new ones, so those can calibrate.
+_MANY_AUTHORS = 1500
+_POSTS_EACH = 6  # lessons from one author, at most
+_DEAF = 1e7  # a strength of the gazetteer that no count of authors moves
 _AT_ONCE = 128  # subjects
 
 
@@ -53,24 +57,45 @@ def fit(train: Examples, dev: Examples, settings: PooledSettings, run: Run) -> F
     # Leaving one out makes dev as good as unseen even if it is counted. But a dev file of the user's own stays out,
     # so that they can evaluate on it, and so does dev at post level, on which `--with-author` is fitted.
     counted = np.arange(len(located) - (0 if run.dev_is_spare and run.level == "user" else len(dev)))
-    counts = count(located.subjects.take(counted), author[counted], leaf[counted], author.max() + 1, builtin, settings)
+    is_labelled = (counted < len(labelled)) | (counted >= len(labelled) + len(helpers))
+    counts = count(located.subjects.take(counted), author[counted], leaf[counted], is_labelled, tree, settings)
 
-    taught = np.concatenate([np.sort(random.permutation(train_rows)[:_MOST_LESSONS]), dev_rows])
+    if train.guessed:
+        # People in small towns rarely give a clear place, so within a country the gazetteer knows better.
+        strength = np.where(np.arange(DEPTH + 1) > COUNTRY_DEPTH + 1, _DEAF, counts.prior.strength)
+        counts = replace(counts, labelled_prior=prior_of(tree, counts.prior.authors[tree.first_leaf :], strength))
+
+    studied, tested = _split(train_rows, dev_rows, author, random)
+    taught = np.concatenate([studied, tested])
     lessons = lessons_of(located.subjects.take(taught), author[taught], leaf[taught], counts, builtin, settings)
-    train_lessons, dev_lessons = np.split(np.arange(len(taught)), [len(taught) - len(dev)])
+    train_lessons, dev_lessons = np.split(np.arange(len(taught)), [len(studied)])
     weights = learn(counts, lessons, train_lessons, dev_lessons, labelled, settings, run)
 
     centres = _centres(labelled.points, leaf[train_rows] - tree.first_leaf, author[train_rows])
-    authors = counts.prior.authors[tree.first_leaf :]
-    parts = Parts(weights, Lexicon.of(counts, weights), authors, counts.prior.strength, centres)
-    # The networks are so small that they barely fit the training subjects better than new ones.
-    spare = max(0, _CALIBRATION_SUBJECTS - len(dev)) if len(labelled) >= _LEAST_TO_REHEARSE else 0
+    authors = counts.labelled_prior.authors[tree.first_leaf :]
+    parts = Parts(weights, Lexicon.of(counts, weights), authors, counts.labelled_prior.strength, centres)
+    spare = max(0, _CALIBRATION_SUBJECTS - len(tested)) if len(np.unique(author[studied])) >= _MANY_AUTHORS else 0
     rehearsed = np.concatenate([dev_lessons, random.permutation(train_lessons)[:spare]])
     judgements = [
-        _rehearse(sheet, weights, builtin.prior, counts.prior, settings.strangers)
+        _rehearse(sheet, weights, builtin.prior, counts.labelled_prior, settings.strangers)
         for sheet in sheets(counts, lessons, np.array_split(rehearsed, len(rehearsed) // _AT_ONCE + 1))
     ]
     return Fitted(builtin, parts, judgements, located.points[taught[rehearsed]])
+
+
+def _split(
+    train: np.ndarray, dev: np.ndarray, author: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The subjects that the networks learn from, and those that test them. If authors are few, a third join dev."""
+
+    def few_each(rows: np.ndarray) -> np.ndarray:
+        rows = random.permutation(rows)
+        turn = pl.DataFrame({"author": author[rows]}).select(pl.int_range(pl.len()).over("author")).to_series()
+        return np.sort(rows[turn.to_numpy() < _POSTS_EACH][:_MOST_LESSONS])
+
+    authors = np.unique(author[train])
+    reserved = np.isin(author[train], random.permutation(authors)[: len(authors) // 3 * (len(authors) < _MANY_AUTHORS)])
+    return few_each(train[~reserved]), np.concatenate([few_each(dev), few_each(train[reserved])])
 
 
 def _helpers(builtin: Builtin, train: Examples, settings: PooledSettings) -> Examples:

@@ -1,5 +1,6 @@
 """Train `pooled`'s networks. Each training subject is shown the counts without its own author's."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -25,6 +26,7 @@ from locant.threads import in_threads
 
 _ON_EXPONENT = (torch.arange(DIALS) == EXPONENT).float()
 _LEAST_USES = 100  # of a field, to correct the built-in model's reading of it
+_LEAST_DEV = 600  # subjects, if there are so many
 _DEV_STEPS = 10  # batches of dev that are scored after each epoch
 
 
@@ -87,7 +89,7 @@ def learn(
     settings: PooledSettings,
     run: Run,
 ) -> dict[str, np.ndarray]:
-    taught = np.bincount(lessons.named.field, minlength=len(FIELDS)) >= _LEAST_USES
+    taught = np.bincount(lessons.named.take(train).field, minlength=len(FIELDS)) >= _LEAST_USES
     initial = weighing.initial_weights(np.random.default_rng(run.seed), taught)
     network = torch.nn.ParameterDict({name: torch.from_numpy(array) for name, array in initial.items()})
     network["taught_fields"].requires_grad_(False)
@@ -98,7 +100,8 @@ def learn(
     )
     # An epoch is a fixed amount of work, whether subjects are single posts or long timelines.
     size = int(np.clip(settings.batch_pieces * len(lessons.leaf) / max(len(lessons.piece), 1), 16, 256))
-    steps = min(settings.steps, max(2, 3 * len(train) // size))
+    size = min(size, max(8, len(train) // 16))
+    steps = min(settings.steps, math.ceil(len(train) / size))
 
     def batches(random: np.random.Generator, epoch: int) -> Iterator[Sheet]:
         order = np.resize(random.permutation(train), steps * size)
@@ -109,10 +112,10 @@ def learn(
             yield sheet
 
     def loss(sheet: Sheet) -> torch.Tensor:
-        return mean_loss(counts.prior, sheet.homes, sheet.leaf, *sheet.uses(network))
+        return mean_loss(counts.labelled_prior, sheet.homes, sheet.leaf, *sheet.uses(network))
 
-    scored = dev[:: len(dev) // (_DEV_STEPS * size) + 1]
-    dev_sheets = list(sheets(counts, lessons, np.array_split(scored, len(scored) // size + 1)))
+    scored = dev[:: len(dev) // max(_DEV_STEPS * size, _LEAST_DEV) + 1]
+    dev_sheets = list(sheets(counts, lessons, np.array_split(scored, len(scored) // 64 + 1)))
 
     def dev_score() -> float:
         return -sum(float(loss(sheet)) * len(sheet.leaf) for sheet in dev_sheets) / len(scored)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from locant.geo.tree import Tree
 from locant.models.builtin.model import Builtin
 from locant.models.evidence.named import Named
 from locant.models.evidence.terms import Bar
@@ -37,7 +38,7 @@ def author_numbers(*groups: Subjects) -> list[np.ndarray]:
 
 
 def count(
-    subjects: Subjects, author: np.ndarray, leaf: np.ndarray, authors: int, builtin: Builtin, settings: PooledSettings
+    subjects: Subjects, author: np.ndarray, leaf: np.ndarray, labelled: np.ndarray, tree: Tree, settings: PooledSettings
 ) -> Counts:
     order = np.argsort(author, kind="stable")
     keys, rows, done = [], [], 0
@@ -48,9 +49,10 @@ def count(
         done += len(batch)
     key, row = np.concatenate(keys), np.concatenate(rows)
     del keys, rows
-    sightings, residents = Sightings.of(key, author[row], leaf[row]), Residents.of(author, leaf, authors)
-    prior, bar = residents.prior(builtin.gazetteer.tree), Bar(0.01, settings.surprise, settings.lone_surprise)
-    return Counts(sightings, residents, prior, sightings.tally(prior, bar), bar)
+    sightings, residents = Sightings.of(key, author[row], leaf[row]), Residents.of(author, leaf)
+    prior, bar = residents.prior(tree), Bar(0.01, settings.surprise, settings.lone_surprise)
+    labelled_prior = prior if labelled.all() else Residents.of(author[labelled], leaf[labelled]).prior(tree)
+    return Counts(sightings, residents, prior, labelled_prior, sightings.tally(prior, bar), bar)
 
 
 def lessons_of(

@@ -17,7 +17,7 @@ from locant.models.evidence.prior import no_homes, prior_of, sites_of
 from locant.models.evidence.terms import EXPONENT
 from locant.models.evidence.topics import without_topics
 from locant.models.pooled import strangers, weighing
-from locant.models.pooled.guesses import guessed, without_location
+from locant.models.pooled.guesses import guessed
 from locant.models.pooled.parts import Parts
 from locant.models.pooled.pieces import KINDS, kind_of, pieces_of
 from locant.models.pooled.settings import PRESETS, PooledSettings
@@ -50,7 +50,7 @@ class Pooled(Builtin):
 
     @classmethod
     def guess_labels(cls, unlabelled: Examples) -> Examples:
-        return without_location(guessed(builtin_model(), unlabelled.subjects))
+        return guessed(builtin_model(), unlabelled.subjects, drawn=True)
 
     @classmethod
     def fit(cls, train: Examples, dev: Examples, settings: PooledSettings, run: Run) -> Self:

@@ -14,9 +14,9 @@ class PooledSettings(Settings, frozen=True, kw_only=True):
     patience: Count = 8
     steps: Count = 100  # in an epoch, at most
     batch_pieces: Count = 30_000  # in a step
-    learning_rate: Annotated[float, Meta(gt=0)] = 0.01
+    learning_rate: Annotated[float, Meta(gt=0)] = 0.015
     weight_decay: Annotated[float, Meta(ge=0)] = 0.1
-    letters: Annotated[int, Meta(ge=0, le=10_000)] = 300  # runs of letters taken from a subject
+    letters: Annotated[int, Meta(ge=0, le=10_000)] = 200  # runs of letters taken from a subject
     runs: tuple[Count, Count] = (4, 4)  # their least and greatest length
     pairs: bool = True  # whether neighbouring words are a piece
     # How surprising a count must be to matter, for each e-fold of its piece's authors.

@@ -27,6 +27,7 @@ LAYERS = {
     "gate": (2 * SOURCES + DEPTH, 24, SOURCES),
 }
 _PIECE_START = np.log(np.array([0.25, 2.0, 0.1, 1.0], np.float32))  # the dials of an untrained piece
+_KIND_START = {"letters": 0.5, "location letters": 0.4, "word": 1.5, "mention": 2, "friend": 3, "self": 3, "close": 2}
 _REACH = 8.0  # no network moves the logarithm of a dial further
 
 
@@ -67,6 +68,8 @@ def initial_weights(random: np.random.Generator, taught_fields: np.ndarray) -> d
         for layer, shape in enumerate(zip(sizes, sizes[1:], strict=False)):
             weights[f"{name}_{layer}"] = random.normal(0, shape[0] ** -0.5, shape) * (layer < len(sizes) - 2)
             weights[f"{name}_{layer}_bias"] = np.zeros(shape[1])
+    for kind, factor in _KIND_START.items():
+        weights["gate_1_bias"][list(KINDS).index(kind)] = np.log(factor)
     weights["gate_0"][: 2 * SOURCES] = 0  # and stays so for any source that the training data lacks
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
