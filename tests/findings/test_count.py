@@ -55,9 +55,9 @@ def test_one_country_is_not_forced_back_to_the_world(hearsay, residents):
 
 
 def test_a_slight_lean_in_weak_evidence_is_not_blown_up(hearsay, residents):
-    """The model takes a mention for a faint clue, and Lagos is mentioned more than it expects."""
+    """The posts say nothing of where anyone is, but the model takes each for a faint clue. Its prior is 4%."""
     posts = residents(dict.fromkeys(CITIES, 400) | {"Lagos": 1200})
-    assert by_name(locant.count(posts, hearsay(0.03)), "country")["NG"] < 0.08 * len(posts)
+    assert by_name(locant.count(posts, hearsay(0.07)), "country")["NG"] < 0.07 * len(posts)
 
 
 def test_intervals_hold_the_truth_even_for_a_model_that_is_too_sure(hearsay, residents):

@@ -15,7 +15,8 @@ from locant.posts.subjects import subjects_of
 
 # Beliefs drop weights not far below this, so a smaller share is mostly rounding, and dividing by it would magnify that.
 _FLOOR = 1e-5
-_LEAST_SUBJECTS, _MOST_SUBJECTS = 2000, 10_000
+# In held-out subjects. A model answers otherwise about those it learnt from, so they only fill gaps in a small dev set.
+_TRAINING_WEIGHT = 20
 
 
 def with_prior(locator: Locator, train: Examples, dev: Examples) -> Locator:
@@ -25,14 +26,15 @@ def with_prior(locator: Locator, train: Examples, dev: Examples) -> Locator:
     """
     if isinstance(locator.model, Builtin):
         return locator
-    random, labelled = np.random.default_rng(0), np.flatnonzero(train.points.known)
-    parts = [
-        dev.take(np.sort(random.permutation(len(dev))[:_MOST_SUBJECTS])),
-        train.take(np.sort(random.permutation(labelled)[: max(_LEAST_SUBJECTS - len(dev), 0)])),
-    ]
-    strata = Strata(locator.places)
-    total = sum(strata.total(belief) for part in parts if len(part) for belief, _ in locator.model.held_out(part))
-    shares = zip(_keys(locator, strata), total / np.sum(total), strict=True)
+    strata, random = Strata(locator.places), np.random.default_rng(0)
+
+    def total(examples: Examples, most: int) -> np.ndarray:
+        sample = examples.take(np.sort(random.permutation(np.flatnonzero(examples.points.known))[:most]))
+        return np.sum([strata.total(belief) for belief, _ in locator.model.held_out(sample)], axis=0)
+
+    unseen, seen = total(dev, 10_000), total(train, 1000)
+    mean = (unseen + _TRAINING_WEIGHT * seen / seen.sum()) / (unseen.sum() + _TRAINING_WEIGHT)
+    shares = zip(_keys(locator, strata), mean, strict=True)
     prior = {key: float(f"{share:.3g}") for key, share in shares if share > _FLOOR}
     return replace(locator, card=msgspec.structs.replace(locator.card, prior=prior))
 

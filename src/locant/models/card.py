@@ -10,6 +10,7 @@ from locant.geo.places import Places
 from locant.posts.labels import Examples
 
 _LEAST_AUTHORS = 5  # a year, language or country with fewer would point at individuals
+_GUESSED = "guessed by the built-in model from location fields, so the figures below are against guesses too"
 _CODE = re.compile(r"[\w-]{1,20}")
 
 
@@ -24,6 +25,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     countries: dict[str, float] = {}
     dev: dict[str, float] = {}  # the figures of `evaluate` on the subjects that calibration was fitted on
     shareable: bool = False
+    labels_guessed: bool = False
     prior: dict[int, float] = {}  # the mean belief in each large city and rest of a region, by a geonameid within it
 
     @classmethod
@@ -40,6 +42,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
             languages=author_shares(writers, posts["lang"]),
             countries=author_shares(authors, places.table["country"].gather(places.at(known.points))),
             dev=dev,
+            labels_guessed=train.guessed,
         )
 
     def markdown(self, kind: str, level: str) -> str:
@@ -53,11 +56,14 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
             "Kind": kind,
             "Level": level,
             "Training subjects": f"{self.labelled:,} labelled, {self.unlabelled:,} unlabelled",
+            "Labels": _GUESSED if self.labels_guessed else "the authors' geotags, or a file of labels",
             "Seed": self.seed,
             "Years": listed(self.years),
             "Languages": listed(self.languages),
             "Countries": listed(self.countries),
         } | {f"Held out: {name}": f"{value:,.1f}" for name, value in self.dev.items()}
+        if not self.labelled:
+            facts = {"Kind": kind, "Level": level}
         table = "\n".join(f"| {name} | {value} |" for name, value in facts.items())
         return (
             f"# locant model\n\n{privacy if self.labelled + self.unlabelled else 'It needs no training data.'}\n\n"

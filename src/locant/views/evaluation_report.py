@@ -37,7 +37,7 @@ def evaluation_report(
     Rows that have a column `lang` are broken down by it too. `comparison` and `figures` are shown as they are.
     """
     page = Page("Evaluation")
-    page.paragraph(f"{len(next(iter(scored.values()))):,} {level}s, scored against their own geotags.")
+    page.paragraph(f"{len(next(iter(scored.values()))):,} {level}s with a known place.")
     page.note("People who geotag are not a random sample. Accuracy on everyone else may be lower.")
     measured = {name: metrics(rows) for name, rows in scored.items()}
     page.table(
@@ -47,6 +47,7 @@ def evaluation_report(
     )
     if comparison is not None:
         page.heading("Differences between the models")
+        page.paragraph("Each p-value is the chance of so large a difference between two equally good models.")
         page.table(comparison, numbers=".3g")
 
     page.heading("Error and confidence")
