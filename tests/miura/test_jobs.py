@@ -16,7 +16,7 @@ SMALL = {"rnn_units": 16, "attention_size": 16, "fc_units": 32, "word_size": 16,
 
 @pytest.fixture(scope="module")
 def unified(invented):
-    return locant.train(invented, kind="unified", settings=SMALL | {"learning_rate": 0.02, "rate_decay": 1})
+    return locant.train(invented, kind="unified", settings=SMALL)
 
 
 @pytest.fixture(scope="module")
@@ -123,3 +123,16 @@ def test_a_search_resumes_and_saves_its_best(invented, tmp_path):
     assert locant.train(invented, kind="madcel-lr", settings=trials[0, :2].to_dicts()[0]).card.dev == best.card.dev
     assert_frame_equal(pl.read_csv(tmp_path / "best.trials.csv"), trials)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["best", "best.trials.csv"]
+
+
+def test_anonymous_posts_do_not_inherit_the_links_of_the_same_row_in_training():
+    posts = pl.DataFrame({"text": [f"hi @pair{row // 2}" for row in range(60)], "lat": np.arange(1.0, 61), "lon": 9.0})
+    rows = locant.predict(["hi"] * 60, locant.train(posts, kind="madcel-lr"))
+    assert set(rows["evidence"]) == {"text"}
+
+
+@pytest.mark.parametrize("kind", ["unified", "madcel-lr-stack"])
+def test_posts_with_nothing_but_one_geotag_still_give_a_model(kind):
+    posts = pl.DataFrame({"user_id": (np.arange(60) // 2).astype(str), "text": "", "lat": 48.21, "lon": 16.37})
+    model = locant.train(posts, kind=kind, level="post", settings={"epochs": 1})
+    assert locant.predict(["hello @someone"], model).select("lat", "lon", "evidence").row(0) == (48.21, 16.37, "")

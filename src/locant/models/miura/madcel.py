@@ -49,7 +49,7 @@ class Madcel(Model):
         train = train.labelled()
         text = Regression.fit(train, dev, settings, run)
         area, _ = kd_regions(train.points, settings.final_bucket(run.kind, len(train)))
-        own = own_keys(train.subjects)
+        own = own_keys(train.subjects, training=True)
         mentions = mentions_of(train.subjects, own).drop("subject").unique().sort("target", "source")
         return cls(text, settings, home_areas(own, area), mentions)
 

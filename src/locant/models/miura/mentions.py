@@ -8,9 +8,11 @@ from locant.ragged import row_numbers, starts_of
 from locant.text.keys import keys
 
 
-def own_keys(subjects: Subjects) -> np.ndarray:
+def own_keys(subjects: Subjects, training: bool = False) -> np.ndarray:
     """The key of each subject's author. One with no handle gets a key that no mention can match."""
-    return keys(subjects.table.select(pl.coalesce("handle", pl.lit("id ") + pl.col("author"))).to_series())
+    # Ids made from row numbers are alike in any two files, and must not make a newcomer a training user.
+    author = pl.col("author").str.replace(r"^row-(\d+)$", "training row $1") if training else pl.col("author")
+    return keys(subjects.table.select(pl.coalesce("handle", pl.lit("id ") + author)).to_series())
 
 
 def mentions_of(subjects: Subjects, own: np.ndarray) -> pl.DataFrame:

@@ -69,10 +69,10 @@ class UnifiedSettings(Settings, frozen=True, kw_only=True):
 
     alpha: Penalty = 1e-6
     dropout: Share = 0.3
-    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.003
-    embedding_rate: Annotated[float, Meta(gt=0, le=1)] = 0.01
-    rate_decay: Annotated[float, Meta(gt=0, le=1)] = 1.0  # multiplies both rates after each epoch
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.008
+    embedding_rate: Annotated[float, Meta(gt=0, le=1)] = 0.1
+    rate_decay: Annotated[float, Meta(gt=0, le=1)] = 0.75  # multiplies both rates after each epoch
     batch: Count | None = None  # subjects
-    epochs: Count = 30
+    epochs: Count = 10
     patience: Count = 3
     bfloat16: bool = True  # for training, on a CPU that has it

@@ -32,8 +32,7 @@ _WITH_METADATA = ("unified", "unified-meta")
 _WITH_NETWORK = ("unified", "unified-net")
 _BLOCK_TOKENS = 16_000  # read at once when predicting
 _SUBJECT_TOKENS = 8  # what a subject's own rows cost besides, in tokens
-WORD_SCALE = 0.1
-USER_SCALE = 1.0
+_WORD_SCALE = 0.6  # large enough for the pre-trained vectors to outlast the first updates
 
 
 @dataclass(frozen=True)
@@ -110,11 +109,11 @@ class Unified(Model):
         if settings.word_epochs and len(words) > 2:
             log.info("Pre-training vectors for %s words.", f"{len(words.tokens):,}")
             vectors = word_vectors(all_texts(tokens)[0], words, settings.word_size, settings.word_epochs, seed)
-            self.network.words.weight.data[1:] = WORD_SCALE * torch.from_numpy(vectors)
+            self.network.words.weight.data[1:] = _WORD_SCALE * torch.from_numpy(vectors)
         if links and settings.line_samples != 0:
             log.info("Pre-training vectors for %s users.", f"{len(links.users):,}")
             vectors = links.user_vectors(settings.fc_units, settings.line_samples, seed)
-            self.network.users.weight.data[:] = USER_SCALE * torch.from_numpy(vectors)
+            self.network.users.weight.data[:] = torch.from_numpy(vectors)
 
     def _task(self, users: Users, city: np.ndarray, dev: Examples, device: torch.device) -> Task[np.ndarray]:
         settings, network = self.encoder.settings, self.network
