@@ -23,11 +23,11 @@ def planted():
 
 @pytest.fixture(scope="session")
 def two_portlands(planted):
-    """`portland` is used in Oregon and, a little less, in Maine. `oregon` and `maine` each mean one of them."""
+    """`portland` is used in Oregon and, half as often, in Maine. `oregon` and `maine` each mean one of them."""
     oregon, maine = (45.52, -122.68), (43.66, -70.26)
     return planted(
-        ("portland", *oregon, 150, 0.1),
-        ("portland", *maine, 110, 0.1),
+        ("portland", *oregon, 175, 0.1),
+        ("portland", *maine, 85, 0.1),
         ("oregon", *oregon, 60, 0.1),
         ("maine", *maine, 60, 0.1),
         ("texas", 30.27, -97.74, 150, 0.1),
@@ -36,4 +36,4 @@ def two_portlands(planted):
 
 @pytest.fixture(scope="session")
 def cmdn(two_portlands):
-    return locant.train(two_portlands, kind="cmdn", settings={"epochs": 4, "components": 6})
+    return locant.train(two_portlands, dev=two_portlands[::5], kind="cmdn", settings={"epochs": 4, "components": 6})

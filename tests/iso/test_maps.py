@@ -19,7 +19,13 @@ from locant.geo.distance import EARTH_RADIUS_KM, Points
 from locant.geo.places import shipped_places
 from locant.views.figures import figure_bytes
 from locant.views.heatmap import heatmap
-from locant.views.reliability import error_by_threshold, error_distributions, errors_above_thresholds, threshold_curve
+from locant.views.reliability import (
+    error_by_threshold,
+    error_distributions,
+    errors_above_thresholds,
+    reliability_figures,
+    threshold_curve,
+)
 
 
 def blobs(form, weights, lat, lon, scale_km):
@@ -114,3 +120,13 @@ def test_the_figures_draw_even_when_all_scores_tie(rows):
     }
     for text, figure in figures.items():
         assert text.encode() in figure_bytes(figure, ".svg")
+
+
+def test_a_report_ranks_each_model_by_its_own_score():
+    plain = pl.DataFrame({"error_km": [5.0, 50, 500], "p161": [0.9, 0.5, 0.1]})
+    models = {"a": plain, "b": plain.with_columns(likelihood="p161"), "c": plain.with_columns(p161=0.5)}
+    assert [title.split()[-2:] for title in reliability_figures(models)][::2] == [
+        ["p161:", "a"],
+        ["likelihood:", "b"],
+        ["of", "errors"],
+    ]

@@ -38,9 +38,9 @@ def test_many_posts_on_one_exact_point_do_not_capture_every_answer(planted, kind
     posts = posts.with_columns(user_id=pl.format("u{}", pl.row_index()), post_id=None)
     texts = ["so very nice north", "so very nice south"]
 
-    chosen = locant.train(posts, kind=kind, settings=QUICK)
+    chosen = locant.train(posts, dev=posts[::5], kind=kind, settings=QUICK)
     assert errors(locant.predict(texts, chosen), *zip(north, south, strict=True)).max() < 80
-    bare = locant.train(posts, kind=kind, settings=QUICK | {"floor_km": 0})
+    bare = locant.train(posts, dev=posts[::5], kind=kind, settings=QUICK | {"floor_km": 0})
     assert errors(locant.predict(texts, bare), *spike).max() < 20
 
 

@@ -21,6 +21,17 @@ _LABELS = {"likelihood": "likelihood (per square degree)", "p161": "p161"}
 _PLAIN = "{x:,g}"
 
 
+def reliability_figures(scored: Mapping[str, pl.DataFrame]) -> dict[str, Figure]:
+    """For a report, by title: each model's threshold figures along its own score, and all their errors together."""
+    figures = {}
+    for name, rows in scored.items():
+        by, whose = "likelihood" if "likelihood" in rows.columns else "p161", f": {name}" if len(scored) > 1 else ""
+        if rows[by].n_unique() > 1:
+            figures[f"Error against a threshold on {by}{whose}"] = error_by_threshold(rows, by)
+            figures[f"Errors that pass a threshold on {by}{whose}"] = errors_above_thresholds(rows, by)
+    return figures | {"Distribution of errors": error_distributions(scored)}
+
+
 def threshold_curve(scored: pl.DataFrame, by: str = "p161") -> pl.DataFrame:
     """For each `threshold`: the share `kept`, and its `mean` and `median` error with 95% bootstrap bands."""
     ranked = scored.select(by, "error_km").sort("error_km", by)

@@ -4,7 +4,8 @@ import numpy as np
 
 from locant.geo.distance import Points, km
 
-_NEAR_KM = 10.0  # errors below this are all about equally good
+# Errors below this are all about equally good. With less, exact hits on one much-used point would outweigh the rest.
+_NEAR_KM = 50.0
 _QUANTILES = (np.arange(8) + 0.5) / 8
 
 
