@@ -11,7 +11,8 @@ from locant.nets.unified import Lists, Sizes, UnifiedNetwork, Users
 from locant.ragged import starts_of
 
 
-def test_attention_follows_equations_5_to_7():
+@pytest.mark.parametrize("learning", [True, False])
+def test_attention_follows_equations_5_to_7(learning):
     attention = Attention(2, 2).requires_grad_(False)
     attention.hidden.weight[:] = torch.tensor([[1.0, 0.0], [1.0, -1.0]])
     attention.hidden.bias[:] = torch.tensor([0.0, 0.5])
@@ -20,7 +21,8 @@ def test_attention_follows_equations_5_to_7():
     second = math.exp(2 * math.tanh(-1) - math.tanh(-1 - 0 + 0.5))
     alpha = first / (first + second)
 
-    pooled, weights = attention(torch.tensor([[1.0, 2.0], [5.0, 6.0], [-1.0, 0.0]]), np.array([0, 2, 0]), 3)
+    with torch.set_grad_enabled(learning):
+        pooled, weights = attention(torch.tensor([[1.0, 2.0], [5.0, 6.0], [-1.0, 0.0]]), np.array([0, 2, 0]), 3)
     assert weights.tolist() == pytest.approx([alpha, 1, 1 - alpha], abs=1e-6)
     assert pooled.numpy() == pytest.approx(np.array([[2 * alpha - 1, 2 * alpha], [0, 0], [5, 6]]), abs=1e-6)
 

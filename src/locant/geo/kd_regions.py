@@ -12,7 +12,8 @@ def kd_regions(points: Points, bucket: int) -> tuple[np.ndarray, Points]:
     together, however many they are.
     """
     coordinates = np.column_stack([points.lat, points.lon])
-    region, medians = np.zeros(len(points), np.int64), []
+    region = np.zeros(len(points), np.int64)
+    medians: list[np.ndarray] = []
     waiting = [np.arange(len(points))]
     while waiting:
         rows = waiting.pop()

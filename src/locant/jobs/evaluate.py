@@ -151,7 +151,9 @@ def _write_report(scored: dict[str, pl.DataFrame], level: Level, comparison: pl.
     from locant.views.attention import attention_figures
     from locant.views.confident_errors import add_confident_errors
     from locant.views.evaluation_report import evaluation_report
+    from locant.views.reliability import reliability_figures
 
-    page = evaluation_report(scored, level, comparison=comparison, figures=attention_figures(scored))
+    figures = reliability_figures(scored) | attention_figures(scored)
+    page = evaluation_report(scored, level, comparison=comparison, figures=figures)
     add_confident_errors(page, scored, shipped_places())
     page.save(path)

@@ -27,4 +27,9 @@ class Attention(nn.Module):
         top = scores.new_zeros(groups).scatter_reduce_(0, index, scores.detach(), "amax", include_self=False)
         odds = (scores - top[index]).exp()
         weights = odds / odds.new_zeros(groups).index_add(0, index, odds).index_select(0, index)
-        return weights.new_zeros(groups, items.shape[1]).index_add_(0, index, items * weights[:, None]), weights
+        if torch.is_grad_enabled():
+            return weights.new_zeros(groups, items.shape[1]).index_add_(0, index, items * weights[:, None]), weights
+        # The same sum with no large temporary. Its gradient would be the slower one.
+        order = index.argsort(stable=True)
+        starts, shares = torch.searchsorted(index[order], torch.arange(groups).to(index)), weights[order].to(items)
+        return nn.functional.embedding_bag(order, items, starts, mode="sum", per_sample_weights=shares).float(), weights

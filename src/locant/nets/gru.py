@@ -100,7 +100,7 @@ class _Recurrence(torch.autograd.Function):
         return states.index_select(0, steps.slot).view(-1, 2 * units)
 
     @staticmethod
-    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         weight, units = ctx.weight, ctx.weight.shape[2]
         gradient = torch.cat([gradient.reshape(-1, units), gradient.new_zeros(1, units)])
         d_table, d_weight, d_bias = torch.zeros(ctx.table_shape), torch.zeros(weight.shape), torch.zeros(2, 3 * units)

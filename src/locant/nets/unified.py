@@ -125,7 +125,7 @@ class UnifiedNetwork(nn.Module):
             user = self._merge(user, users.links, weights)
         return Output(linear(self.dropout(user), self.fc_un.weight, self.fc_un.bias).float(), weights)
 
-    def embeddings(self) -> list[nn.Parameter]:
+    def embeddings(self) -> list[torch.Tensor]:
         """The parameters with sparse gradients. L2 applies to all the others."""
         return [module.weight for module in self.children() if isinstance(module, nn.Embedding)]
 

@@ -22,7 +22,7 @@ def add_confident_errors(page: Page, scored: Mapping[str, pl.DataFrame], places:
             continue
         true = places.describe(places.at(Points(wrong["true_lat"].to_numpy(), wrong["true_lon"].to_numpy())))
         page.paragraph(name)
-        columns = {
+        columns: dict[str, str | pl.Expr | pl.Series] = {
             "Id": "id",
             "Location field": pl.col("location").str.head(60),
             "Answer": pl.concat_str("city", "country", separator=", ", ignore_nulls=True),

@@ -34,7 +34,7 @@ def _descend(vectors: np.ndarray, contexts: np.ndarray, drawn: np.ndarray, rates
             context, product = contexts[drawn[sample, column]], np.float32(0)
             for k in range(size):
                 product += vector[k] * context[k]
-            step = np.float32(rates[sample] * ((column == 1) - 1 / (1 + np.exp(-min(max(product, -20), 20)))))
+            step = np.float32(rates[sample] * ((column == 1) - 1 / (1 + np.exp(min(-float(product), 20.0)))))
             for k in range(size):
                 change[k] += step * context[k]
             for k in range(size):

@@ -12,7 +12,7 @@ def _both(twitter_us: dict[str, Any], w_nut: dict[str, Any]) -> Presets:
 def _network(twitter_us_alpha: float, w_nut_alpha: float) -> Presets:
     # The paper gives no rates or epochs, so these are Adam's usual ones.
     shared = {"learning_rate": 0.001, "embedding_rate": 0.001, "rate_decay": 1.0, "epochs": 30}
-    shared |= {"dropout": 0.0, "line_samples": 100_000_000}
+    shared |= {"dropout": 0.0, "line_samples": 100_000_000, "bfloat16_prediction": True}
     return _both(
         {"rnn_units": 100, "attention_size": 200, "fc_units": 200, "word_size": 100, "max_posts": 200}
         | {"alpha": twitter_us_alpha, **shared},

@@ -76,3 +76,4 @@ class UnifiedSettings(Settings, frozen=True, kw_only=True):
     epochs: Count = 10
     patience: Count = 3
     bfloat16: bool = True  # for training, on a CPU that has it
+    bfloat16_prediction: bool = False  # quicker, but answers then differ a little between processors

@@ -21,7 +21,7 @@ from locant.models.miura.links import Links
 from locant.models.miura.settings import UnifiedSettings
 from locant.models.miura.word_vectors import word_vectors
 from locant.models.training import arrays_of, load_arrays, train_network
-from locant.nets.devices import choose_device, seeded
+from locant.nets.devices import choose_device, has_bfloat16, seeded
 from locant.nets.training import Task
 from locant.nets.unified import Output, Sizes, UnifiedNetwork, Users
 from locant.posts.labels import Examples
@@ -96,11 +96,13 @@ class Unified(Model):
 
     def _outputs(self, users: Users) -> Iterator[tuple[Users, Output]]:
         """The network's output for consecutive blocks of users, small enough to bound its memory."""
+        device = self.network.fc_u.weight.device
+        quick = self.encoder.settings.bfloat16_prediction and has_bfloat16(device)
         cost = users.messages.starts[users.timeline_starts] + _SUBJECT_TOKENS * np.arange(len(users) + 1)
         cost += sum(lists.starts for lists in (*users.profile, users.links) if lists is not None)
         for rows in np.split(np.arange(len(users)), np.flatnonzero(np.diff(cost[:-1] // _BLOCK_TOKENS)) + 1):
             block = users.take(rows)
-            with torch.no_grad():
+            with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=quick):
                 output = self.network(block)
             yield block, output
 
