@@ -12,7 +12,8 @@ import zstandard
 
 from locant.errors import LocantError
 from locant.jobs.inspect import inspect
-from locant.posts.files import json_records, lines, workers
+from locant.posts import crew, processes
+from locant.posts.files import json_records, lines, ranges
 from locant.posts.read import Reading, read_posts
 
 
@@ -151,17 +152,18 @@ def test_records_over_the_limit(make, saved, monkeypatch, caplog):
             read_posts(saved(endless))
 
 
-@pytest.mark.parametrize("program", [workers._PROGRAM, "raise SystemExit"])
+@pytest.mark.parametrize("program", [processes._PROGRAM, "raise SystemExit"])
 def test_several_processes_read_what_one_does_even_if_they_die(program, make, saved, samples, monkeypatch):
     rows = [json.dumps(make.tweet(n % 90, "half \ud83d" if n % 7 == 0 else f"post {n}")) for n in range(100)]
     rows[40:40] = ["{broken", "", '{"delete":{"status":{"id":1}}}', *samples["jetstream"].splitlines()]
     path = saved("\n".join(rows))
     alone, summary = read_posts(path), inspect(path)
-    settings = {"WORTHWHILE_BYTES": 0, "RANGE_BYTES": 1000, "_cores": lambda: 2, "_PROGRAM": program}
-    for name, value in settings.items():
-        monkeypatch.setattr(workers, name, value)
+    monkeypatch.setattr(crew, "WORTHWHILE_BYTES", 0)
+    monkeypatch.setattr(ranges, "RANGE_BYTES", 1000)
+    monkeypatch.setattr(processes, "cores", lambda: 2)
+    monkeypatch.setattr(processes, "_PROGRAM", program)
     if "serve" in program:
-        monkeypatch.setattr(workers, "decode_range", None)
-    assert len(workers.line_ranges(path)) > 10
+        monkeypatch.setattr(ranges, "decode_range", None)
+    assert len(ranges.line_ranges(path, crew.Crew())) > 10
     assert read_posts(path).equals(alone)
     assert (inspect(path).warnings, summary.notices, summary.duplicates) == (summary.warnings, 2, 10)

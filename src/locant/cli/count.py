@@ -21,6 +21,7 @@ def count(
     report: Path | None = None,
     level: Literal["user", "post"] | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     options: InputOptions = DEFAULT_INPUT,
 ) -> None:
     """Count users or posts by place, with 90% intervals.
@@ -39,7 +40,8 @@ def count(
         output: The file to write: .parquet, .csv, .jsonl or .geojson. Without it, the table is shown.
         report: An HTML file to write, with a map.
         level: Whether to count users or posts. By default, what the model was trained on.
-        workers: How many threads locate subjects.
+        workers: How many cores to use. By default all, up to 4.
+        scheduler: The address of a Dask scheduler, to do the work on its cluster.
     """
     from locant.jobs.count import count
 
@@ -56,6 +58,7 @@ def count(
         report=report,
         level=level,
         workers=workers,
+        scheduler=scheduler,
         reading=options.reading(),
     )
     if output is None:

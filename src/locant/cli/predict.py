@@ -25,6 +25,7 @@ def predict(
     min_p161: Annotated[float | None, Parameter(name="--min-p161")] = None,
     min_likelihood: float | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     options: InputOptions = DEFAULT_INPUT,
 ) -> None:
     """Estimate where each user lives or each post was written, and how sure that is.
@@ -45,7 +46,8 @@ def predict(
         attach: Write a row for each input post, with its subject's answer.
         min_p161: Keep only the rows with at least this p161.
         min_likelihood: Keep only the rows with at least this likelihood, which density models give.
-        workers: How many threads locate subjects.
+        workers: How many cores to use. By default all, up to 4.
+        scheduler: The address of a Dask scheduler, to do the work on its cluster.
     """
     from locant.jobs.predict import predict
 
@@ -64,6 +66,7 @@ def predict(
         min_p161=min_p161,
         min_likelihood=min_likelihood,
         workers=workers,
+        scheduler=scheduler,
         reading=options.reading(),
     )
     if output is None:

@@ -1,23 +1,23 @@
 """Run a model over an input of any size: the first pass, then batch by batch. Every job that predicts starts here."""
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar, get_type_hints
 
 import polars as pl
 
 from locant.belief.belief import Belief
 from locant.errors import LocantError
 from locant.models.locator import Locator
+from locant.posts.crew import Crew
 from locant.posts.partition import Archive
+from locant.posts.parts import Parts, digest
 from locant.posts.subjects import Level, Subjects, subjects_of
 from locant.progress import progress
-from locant.threads import in_threads
 
 Result = TypeVar("Result")
 
-_DEFAULT_WORKERS = 4  # at most; each holds a batch in memory
+_LEAST_PARTS = 3  # a smaller job is soon done again
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,37 @@ def surveyed(archive: Archive, locator: Locator, level: Level) -> Locator:
 def map_batches(
     archive: Archive, job: Callable[[pl.DataFrame], Result], workers: int | None = None
 ) -> Iterator[Result]:
-    """Yield `job(posts)` for each batch of the archive, in order."""
-    if workers is not None and workers < 1:
-        raise LocantError(f"{workers} is not a number of workers. Give 1 or more.")
-    workers = workers or min(os.cpu_count() or 1, _DEFAULT_WORKERS)
-    with progress("Locating", archive.posts) as advance:
-        for count, result in in_threads(lambda posts: (len(posts), job(posts)), archive.batches(), workers):
-            advance(count)
+    """Yield `job(posts)` for each batch of the archive, in order, from threads of this process."""
+    return _counted(archive, Crew(workers).map(job, archive.batches()))
+
+
+def resume_batches(
+    archive: Archive, crew: Crew, job: Callable[..., Result], locator: Locator, *options: Any
+) -> Iterator[Result]:
+    """Yield `job(posts, locator, *options)` for each batch, from the crew or from an earlier run's parts.
+
+    The result may depend on nothing else, and `job` must declare its type.
+    """
+
+    def make(numbers: Sequence[int]) -> Iterator[list[Result]]:
+        return ([result] for result in crew.map(job, map(archive.batch, numbers), locator, *options))
+
+    def recipe() -> object:
+        # Every batch counts, since the first pass lets any post change any answer.
+        return job.__name__, list(map(digest, archive.batches())), _essence(locator), options
+
+    parts = crew.parts if len(archive) >= _LEAST_PARTS else Parts(None)
+    return _counted(archive, parts.resumed(range(len(archive)), make, get_type_hints(job)["return"], recipe))
+
+
+def _essence(locator: Locator) -> object:
+    """What saving it would store. The built-in model and one that was just trained have no files to go by."""
+    plain = {name: value for name, value in vars(locator).items() if name not in ("model", "places")}
+    return plain, locator.model.state(), locator.places.table
+
+
+def _counted(archive: Archive, results: Iterator[Result]) -> Iterator[Result]:
+    with progress("Locating, in batches", len(archive)) as advance:
+        for result in results:
+            advance()
             yield result

@@ -12,8 +12,9 @@ from locant.analysis.slices import Slices, reading_for
 from locant.analysis.sums import Summing, Sums
 from locant.errors import LocantError
 from locant.geo.areas import Areas, By, gazetteer_areas
-from locant.jobs.batches import answer, level_for, map_batches, surveyed
+from locant.jobs.batches import answer, level_for, map_batches, resume_batches, surveyed
 from locant.jobs.frames import like_source
+from locant.jobs.hiring import hired
 from locant.jobs.load import ModelSource, load
 from locant.jobs.prior import prior_of
 from locant.models.familiarity import Profile
@@ -44,6 +45,7 @@ def count(
     report: str | Path | None = None,
     level: Level | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     reading: Reading = DEFAULTS,
 ) -> Any:
     """How many users or posts are in each place: `count`, and a 90% interval from `low` to `high`.
@@ -60,7 +62,8 @@ def count(
         output: A file to write the table to as well.
         report: An HTML file to write, with a map.
         level: Whether to count users or posts. By default, what the model was trained on.
-        workers: How many threads locate subjects.
+        workers: How many cores to use. By default all, up to 4.
+        scheduler: The address of a Dask scheduler, to do the work on its cluster.
         reading: How to read the input.
 
     Returns:
@@ -78,23 +81,27 @@ def count(
     level = level_for(locator, level)
     chosen = _areas(locator, by, areas, area_name)
 
-    with spooled(source, reading_for(per, reading)) as archive:
-        slices = Slices.of(archive.batches(), level, per)
-        locator = surveyed(archive, locator, level)
-        strata = Strata(locator.places)
-        ratios = (
-            [np.ones(len(strata))] * len(slices) if keep_prior else _ratios(archive, locator, slices, strata, workers)
-        )
-        sums, profile = _sum(archive, locator, slices, Summing(chosen, strata, slices, ratios), workers)
-    profile.warn_if_unlike(locator.card)
-    counts = tabulate(sums, chosen, slices, min_count)
+    with hired(workers, scheduler, output or report) as crew:
+        with spooled(source, reading_for(per, reading), crew=crew) as archive:
+            slices = Slices.of(archive.batches(), level, per)
+            locator = surveyed(archive, locator, level)
+            strata = Strata(locator.places)
+            ratios = [np.ones(len(strata))] * len(slices)
+            if not keep_prior:
+                ratios = _ratios(archive, locator, slices, strata, workers)
+            parts = resume_batches(archive, crew, _sums, locator, slices, Summing(chosen, strata, slices, ratios))
+            sums, profile = next(parts)
+            for more, seen in parts:
+                sums, profile = sums + more, profile + seen
+        profile.warn_if_unlike(locator.card)
+        counts = tabulate(sums, chosen, slices, min_count)
 
-    if output is not None:
-        _write(counts, Path(output))
-    if report is not None:
-        from locant.views.count_report import count_report
+        if output is not None:
+            _write(counts, Path(output))
+        if report is not None:
+            from locant.views.count_report import count_report
 
-        count_report(counts, locator.kind, profile.differences(locator.card)).save(Path(report))
+            count_report(counts, locator.kind, profile.differences(locator.card)).save(Path(report))
     return like_source(counts.table, source)
 
 
@@ -113,7 +120,10 @@ def _areas(locator: Locator, by: By | None, file: str | Path | None, name: str |
 def _ratios(
     archive: Archive, locator: Locator, slices: Slices, strata: Strata, workers: int | None
 ) -> list[np.ndarray]:
-    """For each slice, its fitted prior over the model's. A slice is pulled towards the whole input."""
+    """For each slice, its fitted prior over the model's. A slice is pulled towards the whole input.
+
+    The sample does not grow with the input, so it stays on this machine and is not kept in parts.
+    """
     if (prior := prior_of(locator, strata)) is None:
         log.warning("This model's card does not record its prior, so the counts are not corrected for the input's.")
         return [np.ones(len(strata))] * len(slices)
@@ -139,18 +149,9 @@ def _ratios(
     return ratios
 
 
-def _sum(
-    archive: Archive, locator: Locator, slices: Slices, summing: Summing, workers: int | None
-) -> tuple[Sums, Profile]:
-    def job(posts: pl.DataFrame) -> tuple[Sums, Profile]:
-        batch = answer(posts, locator, slices.level)
-        return summing.sums(batch.belief, slices.entries(posts, batch.subjects)), Profile.of(batch.subjects, batch.rows)
-
-    parts = map_batches(archive, job, workers)
-    sums, profile = next(parts)
-    for more, seen in parts:
-        sums, profile = sums + more, profile + seen
-    return sums, profile
+def _sums(posts: pl.DataFrame, locator: Locator, slices: Slices, summing: Summing) -> tuple[Sums, Profile]:
+    batch = answer(posts, locator, slices.level)
+    return summing.sums(batch.belief, slices.entries(posts, batch.subjects)), Profile.of(batch.subjects, batch.rows)
 
 
 def _write(counts: Counts, path: Path) -> None:

@@ -7,12 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from locant.jobs.batches import answer, level_for, map_batches, surveyed
+from locant.jobs.batches import answer, level_for, resume_batches, surveyed
 from locant.jobs.frames import like_source
+from locant.jobs.hiring import hired
 from locant.jobs.load import ModelSource, load
 from locant.jobs.rows import Wishes, rows_of, trusted
 from locant.models.familiarity import Profile
 from locant.models.locator import Locator
+from locant.posts.crew import Crew
 from locant.posts.labels import Home
 from locant.posts.options import DEFAULTS, Reading
 from locant.posts.partition import Archive, spooled
@@ -39,6 +41,7 @@ def predict(
     min_p161: float | None = None,
     min_likelihood: float | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     reading: Reading = DEFAULTS,
 ) -> Any:
     """Estimate where each user lives or each post was written, and how sure that is.
@@ -57,7 +60,8 @@ def predict(
         attach: Give a row for each input post, with its subject's answer.
         min_p161: Keep only the rows with at least this `p161`.
         min_likelihood: Keep only the rows with at least this `likelihood`, which density models give.
-        workers: How many threads locate subjects.
+        workers: How many cores to use. By default all, up to 4.
+        scheduler: The address of a Dask scheduler, to do the work on its cluster.
         reading: The input's format, columns and encoding, where they are not recognised.
 
     Returns:
@@ -74,13 +78,13 @@ def predict(
         with_author=with_author,
         top=top,
         explain=explain,
-        keep=reading.keep,
+        keep=tuple(reading.keep),
         attach=attach,
         min_p161=min_p161,
         min_likelihood=min_likelihood,
     )
-    with spooled(source, reading) as archive:
-        chunks = _predictions(archive, locator, wishes, workers)
+    with hired(workers, scheduler, output) as crew, spooled(source, reading, crew=crew) as archive:
+        chunks = _predictions(archive, locator, wishes, crew)
         if output is None:
             return like_source(pl.concat(chunks).sort(ROW).drop(ROW), source)
         ordered = [pl.concat(chunks).sort(ROW)] if archive.ordered else chunks
@@ -89,20 +93,20 @@ def predict(
     return rows
 
 
-def _predictions(archive: Archive, locator: Locator, wishes: Wishes, workers: int | None) -> Iterator[pl.DataFrame]:
+def _predictions(archive: Archive, locator: Locator, wishes: Wishes, crew: Crew) -> Iterator[pl.DataFrame]:
     if wishes.with_author and locator.author is None:
         log.warning("This model has not fitted a weight for --with-author, so p161 and the radius are less exact.")
     locator = surveyed(archive, locator, wishes.level)
-
-    def job(posts: pl.DataFrame) -> tuple[pl.DataFrame, Profile]:
-        batch = answer(posts, locator, wishes.level)
-        return rows_of(batch, wishes), Profile.of(batch.subjects, batch.rows)
-
     profile, made, given = Profile(), 0, 0
-    for rows, seen in map_batches(archive, job, workers):
+    for rows, seen in resume_batches(archive, crew, _rows, locator, wishes):
         chosen = trusted(rows, wishes)
         profile, made, given = profile + seen, made + len(rows), given + len(chosen)
         yield chosen
     profile.warn_if_unlike(locator.card)
     if wishes.min_p161 is not None or wishes.min_likelihood is not None:
         log.info("Kept %s of %s rows.", f"{given:,}", f"{made:,}")
+
+
+def _rows(posts: pl.DataFrame, locator: Locator, wishes: Wishes) -> tuple[pl.DataFrame, Profile]:
+    batch = answer(posts, locator, wishes.level)
+    return rows_of(batch, wishes), Profile.of(batch.subjects, batch.rows)

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 
 import polars as pl
 
+from locant.posts.crew import Crew
 from locant.posts.options import DEFAULTS, Reading
 from locant.posts.read import Source, read_chunks
 from locant.posts.shelf import Shelf, Slot
@@ -34,7 +35,7 @@ class Archive:
 
         def spilled() -> Iterator[pl.DataFrame]:
             for number, (group, more) in enumerate(groups):
-                if number == 0 and not more:
+                if number == 0 and not more and group.height <= MEMORY_POSTS and group.estimated_size() <= MEMORY_BYTES:
                     self._held, self.ordered = _in_order(group), True
                 else:
                     yield group
@@ -42,21 +43,28 @@ class Archive:
         self._shelved = list(_join_small(self._scatter(spilled(), depth=0)))
         self.posts = sum(map(len, self._held)) + sum(map(_rows, self._shelved))
 
+    def __len__(self) -> int:
+        return len(self._held or self._shelved)
+
+    def batch(self, number: int) -> pl.DataFrame:
+        return self._held[number] if self._held else pl.concat(map(self._shelf.get, self._shelved[number])).sort(ROW)
+
     def batches(self) -> Iterator[pl.DataFrame]:
-        """Yield frames of about `BATCH_POSTS` posts, each sorted by `ROW`. An author's posts are all in one."""
-        yield from self._held
-        for slots in self._shelved:
-            yield pl.concat(map(self._shelf.get, slots)).sort(ROW)
+        """Yield frames of about `BATCH_POSTS` posts, each sorted by `ROW`. An author's posts are all in one.
+
+        They depend only on the posts, not on the chunks that those came in.
+        """
+        return map(self.batch, range(len(self)))
 
     def _scatter(self, groups: Iterable[pl.DataFrame], depth: int, ways: int = _FAN_OUT) -> Iterator[list[Slot]]:
         """Deal posts into buckets by author, and deal again each bucket that outgrows a batch."""
         bucket = pl.when(AUTHOR.is_null()).then(pl.col(ROW).hash(depth)).otherwise(AUTHOR.hash(depth)) % ways
-        buckets: dict[object, list[Slot]] = {}
+        buckets: dict[tuple[int, ...], list[Slot]] = {}
         for group in groups:
             parts = group.with_columns(_bucket=bucket).partition_by("_bucket", as_dict=True, include_key=False)
-            for key in sorted(parts):
+            for key in list(parts):
                 buckets.setdefault(key, []).append(self._shelf.put(parts.pop(key)))
-        for slots in buckets.values():
+        for _, slots in sorted(buckets.items()):
             # A bucket that would not divide is one prolific author, and dealing it again would never end.
             if _rows(slots) <= 1.25 * BATCH_POSTS or (depth > 0 and len(buckets) == 1):
                 yield slots
@@ -66,10 +74,12 @@ class Archive:
 
 
 @contextmanager
-def spooled(source: Source, reading: Reading = DEFAULTS, tally: Tally | None = None) -> Iterator[Archive]:
+def spooled(
+    source: Source, reading: Reading = DEFAULTS, tally: Tally | None = None, crew: Crew | None = None
+) -> Iterator[Archive]:
     """Read `source` once, into memory if it is small and otherwise into a temporary file."""
     with closing(Shelf()) as shelf:
-        yield Archive(read_chunks(source, reading, tally), shelf)
+        yield Archive(read_chunks(source, reading, tally, crew and crew.without_parts()), shelf)
 
 
 def _rows(slots: list[Slot]) -> int:

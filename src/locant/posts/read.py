@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from locant.errors import LocantError
+from locant.posts.crew import Crew
 from locant.posts.duplicates import SeenIds
-from locant.posts.files.frames import read_frame
 from locant.posts.files.lines import check_encoding
 from locant.posts.files.origin import Origin, suggestion
-from locant.posts.files.recognise import read_rows, read_stream
-from locant.posts.files.unpacking import streams
 from locant.posts.formats.columns import key
 from locant.posts.formats.contract import CHUNK_POSTS, LINE, Raw
 from locant.posts.formats.known import CONTAINERS, FORMATS
+from locant.posts.inputs import Notes
 from locant.posts.options import DEFAULTS, Reading
-from locant.posts.sources import File, Source, resolve
+from locant.posts.portions import read_all
+from locant.posts.sources import Source, resolve
 from locant.posts.table import ROW, SCHEMA, kept
-from locant.posts.tally import NoPosts, NotPosts, Tally
+from locant.posts.tally import NoPosts, Tally
 from locant.posts.tidy.chunks import Tidier
 from locant.progress import progress
 
@@ -26,7 +26,9 @@ __all__ = ["Reading", "Source", "as_table", "read_chunks", "read_posts"]
 _CHUNK_BYTES = 1 << 25
 
 
-def read_chunks(source: Source, reading: Reading = DEFAULTS, tally: Tally | None = None) -> Iterator[pl.DataFrame]:
+def read_chunks(
+    source: Source, reading: Reading = DEFAULTS, tally: Tally | None = None, crew: Crew | None = None
+) -> Iterator[pl.DataFrame]:
     """Yield the posts of `source` in order, a chunk at a time, each post id once.
 
     The columns are `SCHEMA`, `ROW`, then `kept(name)` for each name in `reading.keep`. What was skipped is logged at
@@ -36,20 +38,22 @@ def read_chunks(source: Source, reading: Reading = DEFAULTS, tally: Tally | None
         LocantError: If the input cannot be read, or has no posts. That can come after some chunks.
     """
     _check(reading)
-    notes = tally or Tally()
-    notes.strict = reading.strict
     offered = set(SCHEMA)
+    notes = Notes(tally or Tally(), offered)
+    notes.tally.strict = reading.strict
     seen, start = SeenIds(), 0
     with progress("Reading posts") as advance:
-        for chunk in _joined(_with_kept(_tidy_chunks(source, reading, notes, offered), reading)):
+        for chunk in _joined(_with_kept(read_all(resolve(source), reading, notes, crew or Crew()), reading)):
             chunk = chunk.insert_column(len(SCHEMA), pl.int_range(start, start + chunk.height, eager=True).alias(ROW))
             start += chunk.height
             advance(chunk.height)
             if chunk["post_id"].null_count() < chunk.height and not (new := seen.first_time(chunk["post_id"])).all():
-                notes.duplicates += int((~new).sum())
+                notes.tally.duplicates += int((~new).sum())
                 chunk = chunk.filter(new)
             if chunk.height:
                 yield chunk
+    if not notes.tally.formats.total():
+        raise NoPosts(notes.passed_over or "The input has no posts. Check that it is the right file.")
     for name in reading.keep:
         if name not in offered:
             raise LocantError(f"The input has no column {name!r} to keep. {suggestion(name, sorted(offered))}")
@@ -59,7 +63,7 @@ def read_chunks(source: Source, reading: Reading = DEFAULTS, tally: Tally | None
                 f"The input has no column {name!r} to read {field} from. {suggestion(name, sorted(offered))}"
             )
     if tally is None:
-        notes.report()
+        notes.tally.report()
 
 
 def read_posts(source: Source, reading: Reading = DEFAULTS) -> pl.DataFrame:
@@ -87,45 +91,6 @@ def _check(reading: Reading) -> None:
             )
     if isinstance(reading.keep, str):
         raise LocantError(f"The columns to keep must be a list, as in [{reading.keep!r}].")
-
-
-def _tidy_chunks(source: Source, reading: Reading, tally: Tally, offered: set[str]) -> Iterator[pl.DataFrame]:
-    passed_over: LocantError | None = None
-    for origin, raws, named in _inputs(source, reading, tally, offered):
-        tally.files += 1
-        before, skipped = tally.formats.total(), tally.skips()
-        try:
-            yield from Tidier(origin).chunks(raws)
-            if tally.formats.total() == before:
-                raise _no_posts(origin, skipped)
-        except (NoPosts, NotPosts) as error:
-            if named and isinstance(error, NotPosts):
-                raise
-            passed_over = passed_over or error
-            tally.pass_over(error, origin.name)
-    if not tally.formats.total():
-        raise passed_over or NoPosts("The input has no posts. Check that it is the right file.")
-
-
-def _inputs(
-    source: Source, reading: Reading, tally: Tally, offered: set[str]
-) -> Iterator[tuple[Origin, Iterator[Raw], bool]]:
-    """Each file or frame: where it is from, its raw chunks, and whether the caller named it."""
-    for part in resolve(source):
-        if isinstance(part, File):
-            for stream in streams(part.path):
-                origin = Origin(stream.name, reading, tally, offered)
-                yield origin, read_stream(stream, origin), part.named and not stream.packed
-        else:
-            origin = Origin("The table", reading, tally, offered, unit="row")
-            yield origin, read_frame(part, origin) if isinstance(part, pl.DataFrame) else read_rows(part, origin), True
-
-
-def _no_posts(origin: Origin, skipped_before: dict[str, int]) -> LocantError:
-    for reason, count in origin.tally.skips().items():
-        if count > skipped_before.get(reason, 0):
-            return NoPosts(f"{origin.name}: no posts, because every record was skipped: {reason}.")
-    return NoPosts(f"{origin.name}: no posts in it, only a header or notices. Check that it is the right file.")
 
 
 def _with_kept(chunks: Iterable[pl.DataFrame], reading: Reading) -> Iterator[pl.DataFrame]:

@@ -7,6 +7,11 @@ from typing import IO, NamedTuple
 import polars as pl
 
 
+def pack(frame: pl.DataFrame) -> bytes:
+    """What `pl.read_ipc` reads back."""
+    return frame.write_ipc(None, compression="lz4").getvalue()
+
+
 class Slot(NamedTuple):
     offset: int
     size: int  # bytes
@@ -23,7 +28,7 @@ class Shelf:
         if self._file is None:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         offset = self._file.seek(0, os.SEEK_END)
-        return Slot(offset, self._file.write(frame.write_ipc(None, compression="lz4").getbuffer()), frame.height)
+        return Slot(offset, self._file.write(pack(frame)), frame.height)
 
     def get(self, slot: Slot) -> pl.DataFrame:
         assert self._file is not None

@@ -30,6 +30,19 @@ class Tally:
     unread: dict[str, Problem] = field(default_factory=dict)  # whole files, by reason
     skipped: dict[str, Problem] = field(default_factory=dict)  # broken records, by reason
     doubts: dict[str, Problem] = field(default_factory=dict)  # values left empty in posts that were kept
+    remarks: list[str] = field(default_factory=list)  # whole sentences
+
+    def add(self, later: "Tally") -> None:
+        self.formats.update(later.formats)
+        self.files += later.files
+        self.notices += later.notices
+        self.duplicates += later.duplicates
+        self.remarks += later.remarks
+        for own, others in ((self.unread, later.unread), (self.skipped, later.skipped), (self.doubts, later.doubts)):
+            for reason, other in others.items():
+                problem = own.setdefault(reason, Problem())
+                problem.count += other.count
+                problem.examples = (problem.examples + other.examples)[:_EXAMPLES]
 
     def skip(self, reason: str, where: str, count: int = 1) -> None:
         if self.strict:
@@ -48,7 +61,7 @@ class Tally:
         return {reason: problem.count for reason, problem in self.skipped.items()}
 
     def warnings(self) -> list[str]:
-        return [
+        return self.remarks + [
             f"{verb} {counted(problem.count, noun)}: {reason} ({_places(problem)})."
             for verb, noun, problems in (
                 ("Skipped", "file", self.unread),

@@ -1,13 +1,11 @@
 """The quick way through JSON: records that are all of one known format, decoded straight into its structs."""
 
-import pickle
-import signal
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from locant.posts.files.stamps import Stamp
 from locant.posts.formats.post import JsonFormat, Post, Record, packed
 
 _RUN_BYTES = 1 << 18
@@ -57,9 +55,8 @@ def decode_range(path: Path, start: int, end: int, record: type[Record], posts: 
     return decoded
 
 
-def serve() -> None:
-    """Answer calls of `decode_range` from the parent process, until it closes the pipe."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        pickle.dump(decode_range(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
-        sys.stdout.flush()
+def decode_unchanged(
+    stamp: Stamp | None, record: type[Record], posts: Callable[[Any], Any], stretch: tuple[int, int]
+) -> Decoded | None:
+    """On a worker, which may not see the file."""
+    return decode_range(stamp.path, *stretch, record, posts) if stamp and stamp.holds() else None

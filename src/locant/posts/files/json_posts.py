@@ -10,8 +10,8 @@ from locant.posts.files.decoding import Decoded
 from locant.posts.files.examining import Examiner
 from locant.posts.files.json_records import is_json_lines, json_records
 from locant.posts.files.origin import Origin
+from locant.posts.files.ranges import decode_ranges, line_ranges
 from locant.posts.files.streams import Stream
-from locant.posts.files.workers import decode_ranges, line_ranges
 from locant.posts.formats.contract import CHUNK_POSTS, LINE, Raw, frame_of_posts
 from locant.posts.formats.layout import Layout
 from locant.posts.formats.post import JsonFormat, packed
@@ -32,7 +32,7 @@ class JsonReader:
 
     def read(self, stream: Stream) -> Iterator[Raw]:
         if stream.file and is_json_lines(stream.head) and not self._examiner.paths:
-            ranges = line_ranges(stream.file)
+            ranges = line_ranges(stream.file, self._origin.crew)
             if ranges and (format := self._first_format(stream.head)):
                 return self._read_ranges(stream.file, ranges, format)
         return self.read_runs(json_records(stream, self._origin.tally))
@@ -58,7 +58,7 @@ class JsonReader:
         self._examiner.format = format
         held: list[tuple[Decoded, int]] = []
         line = 1
-        for decoded in decode_ranges(path, ranges, format):
+        for decoded in decode_ranges(path, ranges, format, self._origin.crew):
             self._examine_rejected(decoded, line)
             held.append((decoded, line))
             line += decoded.lines

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from locant.posts.crew import Crew
 from locant.posts.options import Reading
 from locant.posts.tally import Tally
 
@@ -18,6 +19,7 @@ class Origin:
     tally: Tally
     offered: set[str] = field(default_factory=set)  # the input's own column names, of which `keep` may take any
     unit: str = "line"
+    crew: Crew = field(default_factory=lambda: Crew(1))
 
     def at(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"

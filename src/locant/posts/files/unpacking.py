@@ -19,21 +19,21 @@ from locant.posts.tally import NotPosts
 _LAYERS = 4  # of packing; a .tar.gz of .json.bz2 files has three
 
 
-def streams(path: Path) -> Iterator[Stream]:
-    """Yield each file that `path` holds. One must be finished before the next is asked for."""
+def streams(path: Path, name: str) -> Iterator[Stream]:
+    """Yield each file in `path`, which messages call `name`. One must be finished before the next is asked for."""
     if path == STDIN:
         yield from _unpacked(Stream("standard input", blocks_of(sys.stdin.buffer), lambda name: None), _LAYERS)
         return
 
-    def beside(name: str) -> bytes | None:
-        return other.read_bytes() if (other := path.with_name(name)).is_file() else None
+    def beside(sibling: str) -> bytes | None:
+        return other.read_bytes() if (other := path.with_name(sibling)).is_file() else None
 
     try:
         file = path.open("rb", buffering=0)
     except OSError as error:
-        raise LocantError(f"{path}: cannot be opened ({error.strerror}). Check the file's permissions.") from error
+        raise LocantError(f"{name}: cannot be opened ({error.strerror}). Check the file's permissions.") from error
     with file:
-        stream = Stream(str(path), iter(partial(file.read, BLOCK_BYTES), b""), beside)
+        stream = Stream(name, iter(partial(file.read, BLOCK_BYTES), b""), beside)
         stream.file = path if path.is_file() else None
         yield from _unpacked(stream, _LAYERS)
 

@@ -15,7 +15,6 @@ from locant.posts.formats.contract import Raw, TableFormat
 from locant.posts.options import Reading
 from locant.posts.table import FORMULA, SCHEMA, kept
 from locant.posts.tally import NotPosts
-from locant.progress import log
 
 _KEYS = {field: [key(name) for name in names.split()] for field, names in SYNONYMS.items()}
 
@@ -67,10 +66,9 @@ class Layout:
                 raise LocantError(f"{origin.name}: no column {name!r} to keep. {suggestion(name, self.names)}")
         self.needed = {*self._fields.values(), *self._kept.values(), *(n for ns in self._twins.values() for n in ns)}
         if fixed and not _has_text(self._fields) and (others := [n for n in self.names if n and n not in self.needed]):
-            log.warning(
-                "%s has no column of text, so it is read as profiles. If posts are in %s, add --column text=NAME.",
-                origin.name,
-                listed(others),
+            origin.tally.remarks.append(
+                f"{origin.name} has no column of text, so it is read as profiles. "
+                f"If posts are in {listed(others)}, add --column text=NAME."
             )
 
     def apply(self, cells: pl.DataFrame, lines: pl.Series, spreadsheet: bool = False) -> Raw:
