@@ -7,7 +7,7 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[serve,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[serve,dask,dev]"
 	@echo "Compiling the hot loops, once"
 	@$(BIN)/python -c "import locant; locant.predict(['Hello from Lisbon'])"
 	touch $@

@@ -16,8 +16,8 @@ from locant.belief.calibration import Calibration
 from locant.geo.distance import km
 from locant.models.builtin import dials
 from locant.models.builtin.model import builtin_model
-from locant.models.evidence.learning import Uses, mean_loss
 from locant.models.evidence.findings import FEATURES
+from locant.models.evidence.learning import Uses, mean_loss
 from locant.models.evidence.named import FIELDS, shipped_gazetteer
 from locant.models.evidence.prior import no_homes
 from locant.models.evidence.terms import DIALS, LEAK
@@ -52,7 +52,9 @@ def main(path: str) -> None:
         rows = random.choice(len(examples), _BATCH)
         batch = named.take(rows)
         offsets = plain + leaks[:, None] * (torch.arange(DIALS) == LEAK)
-        log_dials = dials.log_dials(torch.from_numpy(dials.inputs_of(batch)), placements @ weights, offsets, torch.from_numpy(dials.CEILING))
+        log_dials = dials.log_dials(
+            torch.from_numpy(dials.inputs_of(batch)), placements @ weights, offsets, torch.from_numpy(dials.CEILING)
+        )
         uses = Uses(batch.starts, batch.terms, batch.row, log_dials)
         counted = replace(uses, starts=0 * batch.starts, rows=batch.row[:0], log_dials=nothing)
         optimiser.zero_grad()

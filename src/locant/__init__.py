@@ -8,6 +8,7 @@ from locant.errors import LocantError
 if TYPE_CHECKING:
     from locant.jobs.convert import convert
     from locant.jobs.count import count
+    from locant.jobs.estimator import Estimator
     from locant.jobs.evaluate import evaluate
     from locant.jobs.export import export
     from locant.jobs.inspect import inspect
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from locant.posts.options import Reading
 
 __all__ = [
+    "Estimator",
     "LocantError",
     "Locator",
     "Reading",
@@ -36,7 +38,7 @@ __all__ = [
     "train",
     "tune",
 ]
-_MODULES = {"Locator": "locant.models.locator", "Reading": "locant.posts.options"}
+_MODULES = {"Estimator": "locant.jobs.estimator", "Locator": "locant.models.locator", "Reading": "locant.posts.options"}
 
 
 def __getattr__(name: str) -> Any:

@@ -46,7 +46,7 @@ def mass_within_rings(
 @njit(cache=True, fastmath=True)
 def _step(x: float, y: float, z: float, spread: float) -> np.uint32:
     """The table's row for a site that is (x, y, z) away."""
-    return np.float32(min(x * x + y * y + z * z + spread, _MOST_SQUARE)).view(np.uint32) >> np.uint32(_SHIFT)
+    return np.float32(np.minimum(x * x + y * y + z * z + spread, _MOST_SQUARE)).view(np.uint32) >> np.uint32(_SHIFT)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -54,7 +54,9 @@ def _expected_cost(witnesses: np.ndarray, count: int, candidate: int, cost_of: n
     x, y, z, spread, weight = witnesses[0], witnesses[1], witnesses[2], witnesses[3], witnesses[4]
     cost = np.float32(0)
     for at in range(count):
-        cost += weight[at] * cost_of[_step(x[at] - x[candidate], y[at] - y[candidate], z[at] - z[candidate], spread[at])]
+        cost += (
+            weight[at] * cost_of[_step(x[at] - x[candidate], y[at] - y[candidate], z[at] - z[candidate], spread[at])]
+        )
     return cost - _OWN_REWARD * weight[candidate]
 
 

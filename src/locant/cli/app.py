@@ -3,27 +3,16 @@
 import logging
 import os
 import sys
-from typing import Annotated
+from pkgutil import resolve_name
+from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
 from locant.errors import LocantError
 from locant.progress import log
 
-# Each verb is `def VERB` in `locant.cli.VERB`, imported only when it runs, which keeps `--help` quick.
-VERBS = {
-    "predict": "Estimate a place for every user or post.",
-    "train": "Learn a model from geotagged posts.",
-    "evaluate": "Score models against geotags, and compare them.",
-    "count": "Count users or posts by place, with intervals.",
-    "map": "Draw one subject's belief, or write its likeliest region.",
-    "convert": "Write any supported input as locant's table.",
-    "inspect": "Describe an input before you train on it.",
-    "tune": "Search a model's settings on held-out data.",
-    "export": "Write a copy of a model that is safer to share.",
-    "serve": "Answer over HTTP, with a page to try.",
-    "synth": "Write an invented archive for trials.",
-}
+# Each is `def VERB` in `locant.cli.VERB`, which imports its job only when it runs, so that `--help` stays quick.
+VERBS = ["predict", "train", "evaluate", "count", "map", "convert", "inspect", "tune", "export", "serve", "synth"]
 
 app = App(
     name="locant",
@@ -31,8 +20,17 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for position, (verb, summary) in enumerate(VERBS.items()):
-    app.command(f"locant.cli.{verb}:{verb}", name=verb, help=summary, sort_key=position)
+for position, verb in enumerate(VERBS):
+    app.command(resolve_name(f"locant.cli.{verb}:{verb}"), sort_key=position)
+
+
+@app.command(sort_key=len(VERBS))
+def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
+    """Print a script that completes commands and options in your shell.
+
+    Example: `locant completion bash > ~/.local/share/bash-completion/completions/locant`
+    """
+    print(app.generate_completion(prog_name="locant", shell=shell))
 
 
 @app.meta.default

@@ -100,7 +100,7 @@ def _posts(
 def _mentions(people: pl.DataFrame, city: np.ndarray, random: np.random.Generator) -> pl.Expr:
     """For some posts, a resident or an institution of the post's city, or a celebrity."""
     residents = people.sort("home", maintain_order=True)
-    first, end = (np.searchsorted(residents["home"].to_numpy(), city, side) for side in ("left", "right"))  # type: ignore[call-overload]
+    first, end = (np.searchsorted(residents["home"].to_numpy(), city, side) for side in ("left", "right"))
     resident = np.minimum(first + (random.random(len(city)) * (end - first)).astype(int), len(people) - 1)
     account = pl.lit(random.integers(_LOCAL_ACCOUNTS, size=len(city)))
     draw = pl.lit(random.random(len(city)))

@@ -1,5 +1,7 @@
 """Keys: 64-bit hashes of text. Saved models hold them in place of words and handles, so they must never change."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numba import njit
@@ -22,7 +24,7 @@ def keys(strings: pl.Series) -> np.ndarray:
 
 
 @njit(cache=True, inline="always")
-def scramble(key: np.uint64) -> np.uint64:
+def scramble(key: Any) -> Any:
     """A bijection under which near numbers land far apart (the finaliser of SplitMix64)."""
     key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     key = (key ^ (key >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

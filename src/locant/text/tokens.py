@@ -25,7 +25,8 @@ _TOKEN = "|".join(
         r"\p{Regional_Indicator}{2}",  # flag
         r"[0-9#*]\ufe0f?\u20e3",  # keycap
         rf"{_PICTURE}(?:\u200d{_PICTURE})*",
-        r"</?3+\b|>?[:;=]['^-]?(?:[)(\]\[/\\|*$]+|(?:d+|p+|o+|s|3)\b)|[)(]-?[:;=]|\^[_.-]*\^|[-><*][_.]+[-><*]",  # emoticon
+        r"</?3+\b|>?[:;=]['^-]?(?:[)(\]\[/\\|*$]+|(?:d+|p+|o+|s|3)\b)|[)(]-?[:;=]|\^[_.-]*\^",  # emoticon
+        r"[-><*][_.]+[-><*]",
         rf"#{_LETTER}+",
         r"(?:[a-z]\.){2,}|\b(?:mrs?|ms|dr|st|jr|sr|vs)\.",  # abbreviation
         r"[$€£¥]?[0-9]+(?:[.,:/][0-9]+)+%?|[$€£¥][0-9]+|[0-9]+%",  # amount, time or date
@@ -38,21 +39,21 @@ _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\
 _UNSPACED_RUN = re.compile(f"#?{_UNSPACED}")
 
 
-def normalise(text: pl.Expr) -> pl.Expr:
-    """NFKC and lower case, with one token for every handle and one for every link."""
-    return (
-        text.fill_null("")
-        .str.normalize("NFKC")
-        .str.replace_all(LINK, f" {LINK_TOKEN} ")
-        .str.replace_all(HANDLE, f" {HANDLE_TOKEN} ")
-        .str.replace_many({"’": "'", "İ": "i"})
-        .str.to_lowercase()
-    )
+_NORMALISED = (
+    pl.first()
+    .cast(pl.String)
+    .fill_null("")
+    .str.normalize("NFKC")
+    .str.replace_all(LINK, f" {LINK_TOKEN} ")
+    .str.replace_all(HANDLE, f" {HANDLE_TOKEN} ")
+    .str.replace_many({"’": "'", "İ": "i"})
+    .str.to_lowercase()
+)
 
 
 def tokenize(texts: pl.Series) -> pl.Series:
-    """A list of tokens for each text; an empty one for a missing text."""
-    clean = pl.select(normalise(pl.lit(texts.cast(pl.String)))).to_series()
+    """A list of tokens for each text, in NFKC and lower case. A missing text has none."""
+    clean = texts.to_frame().select(_NORMALISED).to_series()
     unspaced = clean.str.contains(_UNSPACED).arg_true()
     if len(unspaced):
         clean = clean.scatter(unspaced, [_UNSPACED_RUN.sub(_space_words, text) for text in clean.gather(unspaced)])

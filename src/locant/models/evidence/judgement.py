@@ -54,6 +54,8 @@ def belief_from(sites: Sites, judgements: Iterable[Judgement]) -> Belief:
         found.append(np.zeros((len(EVIDENCE), len(judgement.weights.starts) - 1), bool))
         for part in judgement.evidence:
             found[-1][part.evidence, row_numbers(part.starts)] = True
+        # The hour alone is too little to name a city on.
+        found[-1][EVIDENCE.index("time")] &= found[-1].sum(axis=0) > 1
     return Belief(
         sites=sites,
         starts=starts_of(np.concatenate([np.diff(part.starts) for part in weights])),

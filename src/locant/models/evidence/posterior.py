@@ -3,7 +3,7 @@
 It is exact, and costs only as much as the evidence touches, because a subtree with no score keeps its prior shape.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -47,8 +47,8 @@ def no_scores(subjects: int) -> Scores:
 def spread_out(prior: Prior, named: Scores, counted: Scores, homes: Homes, mass: np.ndarray) -> Scores:
     """Each subject's belief, as nodes with weights that sum to its `mass`. A small mass is told in less detail."""
     work, subjects = _work_for(prior), len(mass)
-    lengths, nodes, weights, done = np.zeros(subjects, np.int64), [], [], 0
-    while done < subjects or not nodes:
+    lengths, nodes, weights, done = np.zeros(subjects, np.int64), [np.zeros(0, np.int32)], [np.zeros(0, np.float32)], 0
+    while done < subjects:
         room = len(prior.parent) + 500 * (subjects - done)
         node, weight = np.empty(room, np.int32), np.empty(room, np.float32)
         done, used = _spread_out(prior, named, counted, homes, mass, work, _OPENED, done, lengths, node, weight)
@@ -58,7 +58,7 @@ def spread_out(prior: Prior, named: Scores, counted: Scores, homes: Homes, mass:
 
 
 def log_likelihoods(prior: Prior, scores: Scores, homes: Homes) -> np.ndarray:
-    """How likely each subject's evidence is among people who are spread as `prior` says, up to a constant of its own."""
+    """How likely each subject's evidence is among people spread as `prior` says, up to a constant of its own."""
     return _likelihoods(prior, scores, no_scores(len(scores.starts) - 1), homes, _work_for(prior))
 
 
@@ -73,7 +73,7 @@ def loss_and_slopes(
 
 
 @njit(cache=True, inline="always")
-def _touch(prior: Prior, work: _Work, node: int, count: int) -> int:
+def _touch(prior: Prior, work: _Work, node: Any, count: int) -> int:
     """Give the node and its ancestors rows, each after its parent's."""
     missing, above = 0, node
     while work.slot[above] == 0:
@@ -98,7 +98,7 @@ def _add(figures: np.ndarray, row: int, amount: float, scale: float) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _infer(prior: Prior, named: Scores, counted: Scores, homes: Homes, work: _Work, subject: int, leaf: int) -> int:
+def _infer(prior: Prior, named: Scores, counted: Scores, homes: Homes, work: _Work, subject: int, leaf: np.int64) -> int:
     """Fill in the mass of every node that the subject's scores, or `leaf`, touch. Returns how many there are."""
     figures, count = work.figures, 1
     mark(work.own, prior.parent, homes.leaf, homes.weight, homes.starts[subject], homes.starts[subject + 1], True)

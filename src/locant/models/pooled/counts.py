@@ -39,11 +39,13 @@ class Sightings:
 
     def own(self, piece: np.ndarray, subject: np.ndarray, author: np.ndarray) -> Own:
         """What must be left out when these authors use these pieces."""
-        return Own(subject, *_ranges(self.starts, self.author, piece, author), self.leaf, self.weight)
+        first, end = _ranges(self.starts, self.author, piece, author)
+        return Own(subject, first, end, self.leaf, self.weight)
 
     def tally(self, prior: Prior, bar: Bar) -> Tally:
         """Only the counts that could clear `bar`, with or without one author. That drops most of a common word's."""
-        parts, done, pieces = [], 0, len(self.key)
+        parts: list[list[np.ndarray]] = []
+        done, pieces = 0, len(self.key)
         lengths, total = np.zeros(pieces, np.int64), np.zeros(pieces, np.float32)
         while done < pieces or not parts:
             part = empty_tally(0, 20 * len(prior.parent))._replace(starts=lengths, total=total)

@@ -95,13 +95,12 @@ def learn(
     network["taught_fields"].requires_grad_(False)
     matrices = [weight for name, weight in network.items() if name[-1].isdigit()]
     others = [weight for name, weight in network.items() if not name[-1].isdigit()]
-    optimiser = torch.optim.AdamW(
-        [{"params": matrices}, {"params": others, "weight_decay": 0}], weight_decay=settings.weight_decay
-    )
+    optimiser = torch.optim.AdamW(matrices, weight_decay=settings.weight_decay)
+    optimiser.add_param_group({"params": others, "weight_decay": 0})
     # An epoch is a fixed amount of work, whether subjects are single posts or long timelines.
     size = int(np.clip(settings.batch_pieces * len(lessons.leaf) / max(len(lessons.piece), 1), 16, 256))
     size = min(size, max(8, len(train) // 16))
-    steps = min(settings.steps, math.ceil(len(train) / size))
+    steps = min(settings.steps, math.ceil(2 * len(train) / size))
 
     def batches(random: np.random.Generator, epoch: int) -> Iterator[Sheet]:
         order = np.resize(random.permutation(train), steps * size)
@@ -112,7 +111,7 @@ def learn(
             yield sheet
 
     def loss(sheet: Sheet) -> torch.Tensor:
-        return mean_loss(counts.labelled_prior, sheet.homes, sheet.leaf, *sheet.uses(network))
+        return mean_loss(counts.labelled_prior, sheet.homes, sheet.leaf, *sheet.uses(dict(network.items())))
 
     scored = dev[:: len(dev) // max(_DEV_STEPS * size, _LEAST_DEV) + 1]
     dev_sheets = list(sheets(counts, lessons, np.array_split(scored, len(scored) // 64 + 1)))

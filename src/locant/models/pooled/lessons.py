@@ -9,11 +9,13 @@ from locant.models.builtin.model import Builtin
 from locant.models.evidence.named import Named
 from locant.models.evidence.terms import Bar
 from locant.models.pooled.counts import Counts, Residents, Sightings
-from locant.models.pooled.pieces import counted_as, pieces_of
+from locant.models.pooled.pieces import PLENTIFUL, counted_as, kind_of, pieces_of
 from locant.models.pooled.settings import PooledSettings
 from locant.posts.subjects import Subjects
 from locant.ragged import row_numbers, starts_of_rows
 from locant.text.lookup import positions_of, slots_for
+
+_MOST_SPELT = 100_000  # beyond so many subjects, the plentiful kinds are counted on a sample of authors
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,14 @@ def count(
     subjects: Subjects, author: np.ndarray, leaf: np.ndarray, labelled: np.ndarray, tree: Tree, settings: PooledSettings
 ) -> Counts:
     order = np.argsort(author, kind="stable")
+    stride = len(subjects) // _MOST_SPELT + 1
     keys, rows, done = [], [], 0
     for batch in subjects.take(order).batches():
         pieces = pieces_of(batch, settings)
-        keys.append(counted_as(pieces.key))
-        rows.append(order[done + row_numbers(pieces.starts)].astype(np.int32))
+        row = order[done + row_numbers(pieces.starts)].astype(np.int32)
+        kept = (author[row] % stride == 0) | ~np.isin(kind_of(pieces.key), PLENTIFUL)
+        keys.append(counted_as(pieces.key[kept]))
+        rows.append(row[kept])
         done += len(batch)
     key, row = np.concatenate(keys), np.concatenate(rows)
     del keys, rows

@@ -1,5 +1,6 @@
 """Pieces of evidence that can be counted: words, handles, fields. Each is a key with its kind in the lowest bits."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numba import njit
 from locant.models.pooled.settings import PooledSettings
 from locant.posts.subjects import Subjects
 from locant.ragged import starts_of
-from locant.text.keys import BASE, code_points, key_of, scramble
+from locant.text.keys import BASE, code_points, key_of, keys, scramble
 from locant.text.tokens import HANDLE_TOKEN, LINK_TOKEN, tokenize
 
 # With the kind of evidence that each is reported as.
@@ -32,9 +33,11 @@ KINDS = {
 }
 WORD, PAIR, LETTERS, BIO_WORD, BIO_PAIR, PLACE_WORD, PLACE_LETTERS, PLACE = range(8)
 ZONE, LANGUAGE, HOUR, MENTION, FRIEND, SELF, CLOSE = range(8, len(KINDS))
+PLENTIFUL = [PAIR, LETTERS, BIO_PAIR, PLACE_LETTERS]
 KIND_MASK = np.uint64(15)
 
 _WIDE = 0x2E80  # from here on, a character counts as two letters
+_HOURS = pl.Series([f"{hour}:00 UTC" for hour in range(24)])
 _EDGE = np.uint64(32)
 
 
@@ -74,25 +77,22 @@ def pieces_of(subjects: Subjects, settings: PooledSettings) -> Pieces:
     table, posts, count = subjects.table, subjects.posts, len(subjects)
     own, of_post = np.arange(count), posts["subject"].to_numpy().astype(np.int64)
     spoken = tokenize(pl.concat([table["location"], table["description"], posts["text"]]))
-    hours = posts["created_at"].dt.hour().cast(pl.String) + ":00 UTC"
-    # By kind: a value for each subject or post, which is one piece as a whole.
+    # By kind: the values that are one piece as a whole, and their subjects.
     wholes = {
         PLACE: (spoken[:count].list.join(" "), own),
         ZONE: (table["timezone"], own),
         SELF: (table["handle"], own),
         LANGUAGE: (posts["lang"], of_post),
-        HOUR: (hours, of_post),
+        HOUR: (_HOURS.gather(posts["created_at"].dt.hour()), of_post),
     }
-    whole = pl.concat([values for values, _ in wholes.values()]).replace("", None)
-    # Each group is a list of tokens, with a subject and the kind of its single tokens.
-    groups = pl.concat([spoken, posts["mentions"], whole.reshape((-1, 1)).arr.to_list().list.drop_nulls()])
+    # A group is a list of tokens, or one whole value. It has a subject, and the kind of its single tokens.
+    lists = spoken.append(posts["mentions"])
     owners = [own, own, of_post, of_post, *(owner for _, owner in wholes.values())]
     subject = np.concatenate(owners)
     kind = np.repeat([PLACE_WORD, BIO_WORD, WORD, MENTION, *wholes], [len(owner) for owner in owners])
-    tokens = groups.explode(empty_as_null=False, keep_nulls=False)
+    tokens = pl.concat([lists.explode(empty_as_null=False), *(values for values, _ in wholes.values())])
     characters, token_starts = code_points(tokens)
-    group_starts = starts_of(groups.list.len().fill_null(0).to_numpy())
-    ignored = tokens.is_in([HANDLE_TOKEN, LINK_TOKEN]).to_numpy()
+    group_starts = starts_of(np.append(lists.list.len().to_numpy(), np.ones(len(subject) - len(lists), int)))
 
     order = np.argsort(subject, kind="stable")
     room = 2 * len(tokens) + min(settings.runs[1] * (len(characters) + len(tokens)), settings.letters * count)
@@ -100,7 +100,7 @@ def pieces_of(subjects: Subjects, settings: PooledSettings) -> Pieces:
     _collect(
         characters,
         token_starts,
-        ignored,
+        _ignored_keys(),
         group_starts,
         order,
         subject,
@@ -112,12 +112,18 @@ def pieces_of(subjects: Subjects, settings: PooledSettings) -> Pieces:
         token,
         starts,
     )
-    return Pieces(*_distinct(starts, key, token), tokens)
+    starts, key, token = _distinct(starts, key, token)
+    return Pieces(starts, key, token, tokens)
+
+
+@cache
+def _ignored_keys() -> np.ndarray:
+    return keys(pl.Series([HANDLE_TOKEN, LINK_TOKEN]))
 
 
 @njit(cache=True, inline="always")
-def _put(keys: np.ndarray, tokens: np.ndarray, at: int, key: np.uint64, kind: int, token: int) -> int:
-    keys[at], tokens[at] = key & ~KIND_MASK | np.uint64(kind), token
+def _put(found: np.ndarray, tokens: np.ndarray, at: int, key: np.uint64, kind: int, token: int) -> int:
+    found[at], tokens[at] = key & ~KIND_MASK | np.uint64(kind), token
     return at + 1
 
 
@@ -133,7 +139,7 @@ def _collect(
     most_letters: int,
     runs: tuple[int, int],
     pairs: bool,
-    keys: np.ndarray,
+    found: np.ndarray,
     tokens: np.ndarray,
     starts: np.ndarray,
 ) -> None:
@@ -143,16 +149,16 @@ def _collect(
             current, letters = subject[group], most_letters
         kind, previous = kind_of_group[group], np.uint64(0)
         for token in range(group_starts[group], group_starts[group + 1]):
-            if ignored[token]:
-                previous = np.uint64(0)
-                continue
             first, end = token_starts[token], token_starts[token + 1]
             key = key_of(characters, first, end)
-            at = _put(keys, tokens, at, key, kind, token)
+            if first == end or key == ignored[0] or key == ignored[1]:
+                previous = np.uint64(0)
+                continue
+            at = _put(found, tokens, at, key, kind, token)
             if kind == MENTION:
-                at = _put(keys, tokens, at, key, FRIEND, token)
+                at = _put(found, tokens, at, key, FRIEND, token)
             if pairs and letters and previous and kind in (WORD, BIO_WORD):
-                at = _put(keys, tokens, at, scramble(previous * BASE + key), kind + 1, token - 1)
+                at = _put(found, tokens, at, scramble(previous * BASE + key), kind + 1, token - 1)
             previous = key
             if kind not in (WORD, PLACE_WORD):
                 continue
@@ -161,15 +167,15 @@ def _collect(
                 run, width, position = np.uint64(1), 0, start
                 while width < runs[1] and position <= end and letters:
                     character = np.uint64(characters[position]) if first <= position < end else _EDGE
-                    run, width, position = run * BASE + character, width + 1 + (character >= _WIDE), position + 1
+                    run, width, position = run * BASE + character, width + 1 + int(character >= _WIDE), position + 1
                     if width >= runs[0]:
-                        at = _put(keys, tokens, at, scramble(run), LETTERS if kind == WORD else PLACE_LETTERS, token)
+                        at = _put(found, tokens, at, scramble(run), LETTERS if kind == WORD else PLACE_LETTERS, token)
                         letters -= 1
         starts[current + 1] = at
 
 
 @njit(cache=True, nogil=True)
-def _distinct(starts: np.ndarray, keys: np.ndarray, tokens: np.ndarray) -> tuple:
+def _distinct(starts: np.ndarray, found: np.ndarray, tokens: np.ndarray) -> tuple:
     """Keep each subject's first of every key, in place. A mention that comes again is a close one."""
     size = 2
     while size < 2 * np.diff(starts).max():
@@ -177,16 +183,16 @@ def _distinct(starts: np.ndarray, keys: np.ndarray, tokens: np.ndarray) -> tuple
     slots, kept, at = np.full(size, -1), np.zeros_like(starts), 0
     for subject in range(len(starts) - 1):
         for item in range(starts[subject], starts[subject + 1]):
-            key = keys[item]
+            key = found[item]
             for _ in range(2):
                 slot = np.int64(scramble(key) >> np.uint64(1)) & (size - 1)
-                while slots[slot] >= kept[subject] and keys[slots[slot]] != key:
+                while slots[slot] >= kept[subject] and found[slots[slot]] != key:
                     slot = (slot + 1) & (size - 1)
                 if slots[slot] < kept[subject]:
-                    slots[slot], keys[at], tokens[at], at = at, key, tokens[item], at + 1
+                    slots[slot], found[at], tokens[at], at = at, key, tokens[item], at + 1
                     break
                 if key & KIND_MASK != MENTION:
                     break
                 key = key & ~KIND_MASK | np.uint64(CLOSE)
         kept[subject + 1] = at
-    return kept, keys[:at], tokens[:at]
+    return kept, found[:at], tokens[:at]

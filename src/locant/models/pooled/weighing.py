@@ -4,6 +4,7 @@ Each is a function of a dictionary of weights that uses only operators, so torch
 """
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ def initial_weights(random: np.random.Generator, taught_fields: np.ndarray) -> d
     weights = {"piece_start": np.tile(_PIECE_START, (DEPTH, 1)), "taught_fields": taught_fields}
     weights["damping"] = np.tile(np.where(np.arange(SOURCES) < len(KINDS), 0.5, 0), (DEPTH, 1))
     for name, sizes in LAYERS.items():
-        for layer, shape in enumerate(zip(sizes, sizes[1:], strict=False)):
+        for layer, shape in enumerate(pairwise(sizes)):
             weights[f"{name}_{layer}"] = random.normal(0, shape[0] ** -0.5, shape) * (layer < len(sizes) - 2)
             weights[f"{name}_{layer}_bias"] = np.zeros(shape[1])
     for kind, factor in _KIND_START.items():
