@@ -14,6 +14,7 @@ import torch
 
 from locant.belief.calibration import Calibration
 from locant.geo.distance import km
+from locant.geo.tree import DEPTH
 from locant.models.builtin import dials
 from locant.models.builtin.model import builtin_model
 from locant.models.evidence.findings import FEATURES
@@ -43,11 +44,17 @@ def main(path: str) -> None:
     leaf = (gazetteer.tree.first_leaf + gazetteer.tree.places.at(examples.points)).astype(np.int32)
 
     start = START | HELD
-    weights, leaks = torch.tensor(list(start.values()), requires_grad=True), torch.full((7,), -3.0, requires_grad=True)
-    placements, plain = torch.from_numpy(dials.placements(list(start))), torch.from_numpy(dials.offsets_of([0.0] * 7))
+    weights, leaks = (
+        torch.tensor(list(start.values()), requires_grad=True),
+        torch.full((DEPTH,), -3.0, requires_grad=True),
+    )
+    placements, plain = (
+        torch.from_numpy(dials.placements(list(start))),
+        torch.from_numpy(dials.offsets_of([0.0] * DEPTH)),
+    )
     optimiser = torch.optim.Adam([weights, leaks], 0.15)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, _STEPS)
-    random, nothing = np.random.default_rng(0), torch.zeros(0, 7, DIALS)
+    random, nothing = np.random.default_rng(0), torch.zeros(0, DEPTH, DIALS)
     for _ in range(_STEPS):
         rows = random.choice(len(examples), _BATCH)
         batch = named.take(rows)

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from locant.geo.distance import Points, chord_of
 
-CLUSTER_KM = (20, 65, 200, 600)
+CLUSTER_KM = (20, 65, 190, 520, 1400)
 
 # Rough share of a population that posts publicly: model-labelled from general knowledge, not fitted to a corpus.
 _POSTING_BY_CONTINENT = {"NA": 0.08, "SA": 0.08, "EU": 0.06, "OC": 0.05, "AS": 0.02, "AF": 0.005, "AN": 0.01}

@@ -17,7 +17,7 @@ LANGUAGE_PREFIX, ZONE_PREFIX = "0language0", "0zone0"
 
 _MOST_WORDS, _MOST_CHARACTERS = 6, 24  # in a name
 _MOST_SETTING = 60  # characters
-_METRO_DEPTH = 5  # "Harlem, NYC": a place qualifies those in the same node of this depth
+_METRO_DEPTH = 6  # "Harlem, NYC": a place qualifies those in the same node of this depth
 
 
 class Index(NamedTuple):

@@ -1,4 +1,4 @@
-"""The places as a tree: continent, country, clusters of about 600, 200, 65 and 20 km, place."""
+"""The places as a tree: continent, country, clusters of about 1,400, 520, 190, 65 and 20 km, place."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from locant.ragged import row_numbers, starts_of, starts_of_rows, take_rows
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-DEPTH = 7  # of the places; the root is node 0, at depth 0
+DEPTH = 8  # of the places; the root is node 0, at depth 0
 COUNTRY_DEPTH = 2
 
 

@@ -10,7 +10,7 @@ from locant.models.evidence.prior import Homes, Prior
 from locant.models.evidence.terms import Terms, dial_gradients, weigh
 
 # By depth. The exact place is mostly luck, so the clusters around it count for more.
-EMPHASIS = np.array([0, 0, 0, 0, 0.3, 0.3, 0.25, 0.15])
+EMPHASIS = np.array([0, 0, 0, 0, 0, 0.3, 0.3, 0.25, 0.15])
 
 
 @dataclass(frozen=True)

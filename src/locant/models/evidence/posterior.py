@@ -13,7 +13,7 @@ from locant.models.evidence.prior import Homes, Prior, chance_without, mark
 from locant.ragged import starts_of
 
 # A node with less probability than this, by depth, is one site of the belief rather than many.
-_OPENED = np.array([0, 1e-3, 3e-3, 6e-3, 1e-2, 1.5e-2, 2e-2, np.inf])
+_OPENED = np.array([0, 1e-3, 3e-3, 4e-3, 6e-3, 1e-2, 1.5e-2, 2e-2, np.inf])
 _NEGLIGIBLE = 1e-5
 _ROUNDING = 1e-13
 # What is kept of each touched node. The mean lift of the places under it is INNER * exp(SCALE).
