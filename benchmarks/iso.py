@@ -27,7 +27,7 @@ from locant.views.reliability import error_by_threshold, error_distributions, er
 
 CORPORA = ("bcms", "world2013", "japan")
 KINDS = ("cmdn", "cnn-l1", "cnn-l2", "mdn", "mlp-l1", "mlp-l2", "enet", "mean", "median", "cmdn-sphere")
-RUNS = (*(f"{corpus}/{kind}" for corpus in CORPORA for kind in KINDS), "world2020/cmdn-sphere", "world2013/pooled")
+RUNS = (*(f"{corpus}/{kind}" for corpus in CORPORA for kind in KINDS), "world2020/cmdn-sphere")
 WITH_AUTHOR = ("world2013/cmdn", "world2013/cmdn-sphere", "world2013/pooled", "world2020/cmdn-sphere")
 SHARES = (1, 0.8, 0.6, 0.4, 0.2, 0.1)
 REGIONS = 300  # test posts whose 90% region is checked
@@ -91,7 +91,7 @@ def print_tables(results: Results) -> None:
         return "" if figures is None else "{acc161:.1f} / {mean_km:,.0f} / {median_km:,.0f}".format(**figures)
 
     corpora = [*CORPORA, "world2020"]
-    accuracy = [[kind, *(cell(results.get(f"{corpus}/{kind}")) for corpus in corpora)] for kind in (*KINDS, "pooled")]
+    accuracy = [[kind, *(cell(results.get(f"{corpus}/{kind}")) for corpus in corpora)] for kind in KINDS]
     _table(["Acc@161 / mean / median", *corpora], accuracy)
     cmdn = {name: result for name, result in results.items() if name.endswith("/cmdn")}
     curves = [[name, by, *(f"{km:,.0f}" for km in cmdn[name][by])] for name in cmdn for by in ("likelihood", "p161")]
