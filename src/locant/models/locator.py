@@ -78,5 +78,6 @@ def _evidence_names(belief: Belief) -> pl.Series:
     code = np.zeros(len(belief), np.int64)
     for bit, kind in enumerate(kinds):
         code += belief.evidence[kind].astype(np.int64) << bit
-    names = [",".join(kind for bit, kind in enumerate(kinds) if n >> bit & 1) for n in range(2 ** len(kinds))]
-    return pl.Series(names).gather(code)
+    codes, row = np.unique(code, return_inverse=True)
+    names = [",".join(kind for bit, kind in enumerate(kinds) if n >> bit & 1) for n in codes.tolist()]
+    return pl.Series(names, dtype=pl.String).gather(row)
