@@ -1,5 +1,6 @@
 """A real Dask cluster on this machine."""
 
+import logging
 import os
 import socket
 import time
@@ -11,12 +12,14 @@ from polars.testing import assert_frame_equal
 
 import locant
 from locant.jobs import cluster as cluster_module
+from locant.jobs import predict
 from locant.models.builtin.model import Builtin
 from locant.posts import portions
 from locant.posts.files import ranges
 from locant.posts.files.stamps import Stamp
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp://", "threads_per_worker": 1}
+LOCAL["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # it takes port 8787 even with no dashboard
 
 
 @pytest.fixture(scope="module")
@@ -105,9 +108,22 @@ def test_a_lost_worker_changes_nothing_and_each_worker_gets_the_model_once(posts
 
 
 def test_a_trained_model_travels(posts, pooled, address):
-    options = {"top": 2, "explain": True}
+    posts, options = posts.head(60), {"top": 2, "explain": True}
     expected = locant.predict(posts, pooled, **options)
     assert_frame_equal(locant.predict(posts, pooled, scheduler=address, **options), expected, check_exact=True)
+
+
+def test_the_parts_outlast_the_scheduler(posts, outcome, monkeypatch, caplog):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 2)
+    trusted = predict.trusted
+    with LocalCluster(n_workers=1, processes=False, **LOCAL) as doomed, monkeypatch.context() as patch:
+        patch.setattr(predict, "trusted", lambda *arguments: (doomed.close(), trusted(*arguments))[1])
+        with pytest.raises(ConnectionError, match="scheduler was lost"):
+            outcome("predict", posts, scheduler=doomed.scheduler_address)
+    caplog.set_level(logging.INFO, "locant")
+    rerun = outcome("predict", posts)
+    assert any(message.startswith("Reusing") for message in caplog.messages)
+    assert rerun == outcome("predict", posts)
 
 
 def test_no_scheduler_there(posts, tmp_path, monkeypatch):

@@ -6,13 +6,14 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
 import locant
 from locant.jobs import count, predict
-from locant.posts import portions
+from locant.posts import partition, portions
 from locant.posts.files import ranges
-from locant.posts.parts import Parts
+from locant.posts.parts import Parts, digest
 
 # The real command, which waits to be killed in the middle of its third part.
 STALLING = """
@@ -95,8 +96,11 @@ def test_only_missing_parts_are_made(verb, source, module, step, outcome, interr
     assert (len(calls), reused(caplog)) == (whole - 2, 2)
 
 
-@pytest.mark.parametrize("verb", ["convert", "predict", "count"])
-def test_an_edit_that_keeps_size_and_date_spoils_the_parts(verb, stream, outcome, interrupted, caplog):
+@pytest.mark.parametrize(("verb", "memory"), [("convert", 300), ("predict", 300), ("predict", 1000), ("count", 300)])
+def test_an_edit_that_keeps_size_and_date_spoils_the_parts(
+    verb, memory, stream, outcome, interrupted, monkeypatch, caplog
+):
+    monkeypatch.setattr(partition, "MEMORY_POSTS", memory)
     interrupted(verb, stream, workers=1)
     before = stream.stat()
     stream.write_bytes(stream.read_bytes().replace(b"2018", b"2012", 1))
@@ -144,3 +148,12 @@ def test_a_mistyped_rerun_loses_no_part(folder, outcome, interrupted):
     with pytest.raises(locant.LocantError, match="to keep"):
         outcome("convert", folder, workers=1, reading=locant.Reading(keep=["nothing"]))
     assert set(parts.iterdir()) == before
+
+
+def test_a_digest_tells_close_frames_apart_but_not_their_chunks():
+    columns = [["", "a"], [None, "a"], ["a", None], [["a"], []], [[], ["a"]], [["a"], None], [["a", "b"]], [["ab"]]]
+    frames = [pl.DataFrame({"x": column}) for column in columns]
+    frames += [pl.DataFrame({"x": [name]}, {"x": pl.Categorical}) for name in "ab"]
+    frames += [pl.DataFrame({"x": [x], "y": [y]}) for x, y in ("ab", "ba")]
+    assert len(set(map(digest, frames))) == len(frames)
+    assert digest(pl.concat([frames[3][:1], frames[3][1:]], rechunk=False)) == digest(frames[3])

@@ -11,7 +11,7 @@ from locant.errors import LocantError
 from locant.models.locator import Locator
 from locant.posts.crew import Crew
 from locant.posts.partition import Archive
-from locant.posts.parts import Parts, digest
+from locant.posts.parts import Parts
 from locant.posts.subjects import Level, Subjects, subjects_of
 from locant.progress import progress
 
@@ -68,7 +68,7 @@ def resume_batches(
 
     def recipe() -> object:
         # Every batch counts, since the first pass lets any post change any answer.
-        return job.__name__, list(map(digest, archive.batches())), _essence(locator), options
+        return job.__name__, archive.essence(), _essence(locator), options
 
     parts = crew.parts if len(archive) >= _LEAST_PARTS else Parts(None)
     return _counted(archive, parts.resumed(range(len(archive)), make, get_type_hints(job)["return"], recipe))

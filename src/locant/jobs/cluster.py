@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import cloudpickle
 from distributed import Client, Future, KilledWorker, Scheduler, SchedulerPlugin, WorkerPlugin, get_worker
+from distributed.comm import CommClosedError
 
 from locant.errors import LocantError
 from locant.posts.crew import Crew
@@ -43,10 +44,10 @@ class Cluster(Crew):
 
     def map(self, job: Callable[..., Result], items: Iterable[Any], *shared: Any) -> Iterator[Result]:
         versions, pending = _versions(), deque[Future]()
-        with _failures():
+        with self._failures():
             names = list(map(self._send, shared))
         for item in items:
-            with _failures():
+            with self._failures():
                 # As bytes, or Dask would search the item for tasks.
                 call, key = cloudpickle.dumps((job, item, names)), f"locant-{uuid.uuid4().hex}"
                 pending.append(self._client.submit(_run, call, versions, key=key))
@@ -74,7 +75,7 @@ class Cluster(Crew):
         return self._sent[id(value)][0]
 
     def _result(self, future: Future) -> Any:
-        with _failures():
+        with self._failures():
             while True:
                 with suppress(TimeoutError):
                     future.exception(_PATIENCE_SECONDS)
@@ -82,6 +83,19 @@ class Cluster(Crew):
                 if not self._threads():
                     self._say_once("The cluster has no workers. Waiting for some to join.")
             return pickle.loads(future.result())
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        """These are not bad input, so they are no `LocantError`, and the finished parts stay."""
+        try:
+            yield
+        except KilledWorker as error:
+            raise ChildProcessError("Several workers died on the same part. Give each more memory.") from error
+        except Exception as error:
+            # What Dask raises depends on which call first meets the loss.
+            if isinstance(error, CancelledError | CommClosedError) or self._client.status != "running":
+                raise ConnectionError("The scheduler was lost. Start it again.") from error
+            raise
 
     def _threads(self) -> int:
         return sum(self._client.nthreads().values())
@@ -151,14 +165,3 @@ def _run(call: bytes, versions: str) -> bytes:
 
 def _versions() -> str:
     return " and ".join(f"{name} {version(name)}" for name in _SAME_VERSION)
-
-
-@contextmanager
-def _failures() -> Iterator[None]:
-    """These are not bad input, so they are no `LocantError`, and the finished parts stay."""
-    try:
-        yield
-    except KilledWorker as error:
-        raise ChildProcessError("Several workers died on the same part. Give each more memory.") from error
-    except CancelledError as error:
-        raise ConnectionError("The scheduler was lost. Start it again.") from error

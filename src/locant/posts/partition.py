@@ -1,5 +1,6 @@
 """An input of any size, read once and then served in batches that hold whole authors."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
@@ -32,12 +33,16 @@ class Archive:
         groups = _gather(chunks, share=1)
         self._held: list[pl.DataFrame] = []
         self.ordered = False
+        self._spilled = hashlib.sha256()  # taken on the way, since reading the shelf again would cost ten times more
 
         def spilled() -> Iterator[pl.DataFrame]:
             for number, (group, more) in enumerate(groups):
                 if number == 0 and not more and group.height <= MEMORY_POSTS and group.estimated_size() <= MEMORY_BYTES:
                     self._held, self.ordered = _in_order(group), True
                 else:
+                    if number == 0:
+                        self._spilled.update(str(group.schema).encode())
+                    self._spilled.update(group.hash_rows().to_numpy().data)
                     yield group
 
         self._shelved = list(_join_small(self._scatter(spilled(), depth=0)))
@@ -55,6 +60,10 @@ class Archive:
         They depend only on the posts, not on the chunks that those came in.
         """
         return map(self.batch, range(len(self)))
+
+    def essence(self) -> object:
+        """What `locant.posts.parts.digest` needs to tell this archive's batches from any other's."""
+        return self._held, self._spilled.digest(), list(map(_rows, self._shelved))
 
     def _scatter(self, groups: Iterable[pl.DataFrame], depth: int, ways: int = _FAN_OUT) -> Iterator[list[Slot]]:
         """Deal posts into buckets by author, and deal again each bucket that outgrows a batch."""
