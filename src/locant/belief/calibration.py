@@ -9,9 +9,9 @@ from locant.belief.rings import HIT_RING, RINGS_KM
 
 COVERAGE = 0.9
 _CLIP = 1e-3
-# Precision of the pull towards "the belief is right as it is", for the intercept and the two slopes.
-_PULL = np.array([0.02, 4.0, 4.0])
-_IDENTITY = np.array([0.0, 1.0, 0.0])
+# Precision of the pull towards "the belief is right as it is", for the intercept and each slope.
+_PULL = np.array([0.02, 4.0, 4.0, 10.0])
+_IDENTITY = np.array([0.0, 1.0, 0.0, 0.0])
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Calibration:
     which the curve gave radii that held the truth 90% of the time.
     """
 
-    weights: np.ndarray  # (rings, 3)
+    weights: np.ndarray  # (rings, 4)
     level: float
 
     @classmethod
@@ -61,7 +61,8 @@ class Calibration:
 
 def _features(mass: np.ndarray) -> np.ndarray:
     odds = np.log((mass + _CLIP) / (1 - mass + _CLIP))
-    return np.stack([np.ones_like(odds), odds, odds[:, HIT_RING, None] - odds], axis=2)
+    # The slope may change for very sure beliefs: however much the evidence agrees, some people are travelling.
+    return np.stack([np.ones_like(odds), odds, odds[:, HIT_RING, None] - odds, np.maximum(odds - 1, 0)], axis=2)
 
 
 def _sigmoid(odds: np.ndarray) -> np.ndarray:

@@ -9,10 +9,10 @@ from locant.geo.distance import HIT_KM, arc_km
 RINGS_KM = HIT_KM * 2 ** (np.arange(-12, 15) / 2)
 HIT_RING = 12
 
-# An answer costs the logarithm of its error, less a reward for being within 161 km and one for the right part of
-# the country. A site is also rewarded for its own weight, so that a city beats the suburb that is as near to everyone.
-_NEAR_KM, _REGION_KM = 4.0, 600.0
-_HIT_REWARD, _REGION_REWARD, _OWN_REWARD = 4.0, 8.0, 2.0
+# An answer costs the logarithm of its error, less rewards for the right city, for being within 161 km and for the
+# right part of the country. A site is also rewarded for its own weight, so that a city beats its central suburb.
+_NEAR_KM, _CITY_KM, _REGION_KM = 4.0, 30.0, 600.0
+_CITY_REWARD, _HIT_REWARD, _REGION_REWARD, _OWN_REWARD = 4.0, 4.0, 8.0, 2.0
 _CANDIDATES, _WITNESSES = 48, 256  # the heaviest sites that may be the point, and that have a say in it
 _LEAST_CANDIDATE, _LEAST_WITNESS = 1e-2, 1e-3  # relative to the heaviest
 
@@ -23,6 +23,7 @@ _STEP_KM = 0.01 + arc_km(np.sqrt((np.arange(2**11 + 2**6, dtype=np.int32) << _SH
 _RING = np.minimum(np.searchsorted(RINGS_KM, _STEP_KM), len(RINGS_KM) - 1).astype(np.uint8)
 _COST = (
     np.log(_STEP_KM + _NEAR_KM)
+    - _CITY_REWARD / (1 + (_STEP_KM / _CITY_KM) ** 4)
     - _HIT_REWARD / (1 + (_STEP_KM / HIT_KM) ** 8)
     - _REGION_REWARD / (1 + (_STEP_KM / _REGION_KM) ** 4)
 ).astype(np.float32)

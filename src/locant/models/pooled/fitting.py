@@ -26,9 +26,7 @@ from locant.posts.labels import Examples
 from locant.progress import log
 
 _MOST_LESSONS = 100_000  # more than the networks will ever be shown
-_CALIBRATION_SUBJECTS = 6000
-# With this many, the small networks fit their training subjects barely better than new ones, so those can calibrate.
-_MANY_AUTHORS = 1500
+_CALIBRATION_SUBJECTS = 5000
 _POSTS_EACH = 6  # lessons from one author, at most
 _DEAF = 1e7  # a strength of the gazetteer that no count of authors moves
 _AT_ONCE = 128  # subjects
@@ -74,28 +72,31 @@ def fit(train: Examples, dev: Examples, settings: PooledSettings, run: Run) -> F
     centres = _centres(labelled.points, leaf[train_rows] - tree.first_leaf, author[train_rows])
     authors = counts.labelled_prior.authors[tree.first_leaf :]
     parts = Parts(weights, Lexicon.of(counts, weights), authors, counts.labelled_prior.strength, centres)
-    spare = max(0, _CALIBRATION_SUBJECTS - len(tested)) if len(np.unique(author[studied])) >= _MANY_AUTHORS else 0
-    rehearsed = np.concatenate([dev_lessons, random.permutation(train_lessons)[:spare]])
     judgements = [
         _rehearse(sheet, weights, builtin.prior, counts.labelled_prior, settings.strangers)
-        for sheet in sheets(counts, lessons, np.array_split(rehearsed, len(rehearsed) // _AT_ONCE + 1))
+        for sheet in sheets(counts, lessons, np.array_split(dev_lessons, len(tested) // _AT_ONCE + 1))
     ]
-    return Fitted(builtin, parts, judgements, located.points[taught[rehearsed]])
+    return Fitted(builtin, parts, judgements, located.points[tested])
 
 
 def _split(
     train: np.ndarray, dev: np.ndarray, author: np.ndarray, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The subjects that the networks learn from, and those that test them. If authors are few, a third join dev."""
+    """The subjects that the networks learn from, and those that stop and calibrate them.
+
+    Up to a third of the training authors join a small dev. They are still counted, which is what matters most.
+    """
 
     def few_each(rows: np.ndarray) -> np.ndarray:
         rows = random.permutation(rows)
         turn = pl.DataFrame({"author": author[rows]}).select(pl.int_range(pl.len()).over("author")).to_series()
         return np.sort(rows[turn.to_numpy() < _POSTS_EACH][:_MOST_LESSONS])
 
-    authors = np.unique(author[train])
-    reserved = np.isin(author[train], random.permutation(authors)[: len(authors) // 3 * (len(authors) < _MANY_AUTHORS)])
-    return few_each(train[~reserved]), np.concatenate([few_each(dev), few_each(train[reserved])])
+    train, dev = few_each(train), few_each(dev)
+    authors = random.permutation(np.unique(author[train]))
+    share = np.clip((_CALIBRATION_SUBJECTS - len(dev)) / len(train), 0, 1 / 3)
+    reserved = np.isin(author[train], authors[: int(share * len(authors))])
+    return train[~reserved], np.concatenate([dev, train[reserved]])
 
 
 def _helpers(builtin: Builtin, train: Examples, settings: PooledSettings) -> Examples:
