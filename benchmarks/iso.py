@@ -28,7 +28,7 @@ from locant.views.reliability import error_by_threshold, error_distributions, er
 CORPORA = ("bcms", "world2013", "japan")
 KINDS = ("cmdn", "cnn-l1", "cnn-l2", "mdn", "mlp-l1", "mlp-l2", "enet", "mean", "median", "cmdn-sphere")
 RUNS = (*(f"{corpus}/{kind}" for corpus in CORPORA for kind in KINDS), "world2020/cmdn-sphere")
-WITH_AUTHOR = ("world2013/cmdn", "world2013/cmdn-sphere", "world2013/pooled", "world2020/cmdn-sphere")
+WITH_AUTHOR = ("world2013/cmdn", "world2013/cmdn-sphere", "world2020/cmdn-sphere")
 SHARES = (1, 0.8, 0.6, 0.4, 0.2, 0.1)
 REGIONS = 300  # test posts whose 90% region is checked
 
