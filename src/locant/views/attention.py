@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from locant.views.figures import WIDTH, label, styled
+from locant.views.figures import WIDTH, styled
 
 _FIELDS = ("timeline", "location", "description", "timezone")
 _PARTS = (*_FIELDS, "user", "network")
@@ -77,7 +77,7 @@ def _patterns(typical: pl.DataFrame, parts: list[str]) -> Figure:
     for (row, column), weight in np.ndenumerate(weights):
         axes.text(column, row, f"{weight:.2f}", ha="center", va="center", color="white" if weight > 0.6 else "black")
     axes.set_xticks(range(len(parts)), parts)
-    names = [f"{label(name)} ({share:.0%})" for name, share in typical.select("id", "share").iter_rows()]
+    names = [f"Cluster {number} ({share:.0%})" for number, share in enumerate(typical["share"], 1)]
     axes.set_yticks(range(len(typical)), names)
     axes.set_title("The most typical subject of each cluster, and the cluster's share")
     axes.spines[:].set_visible(False)

@@ -14,7 +14,7 @@ _SHOWN = 10
 def add_confident_errors(page: Page, scored: Mapping[str, pl.DataFrame], places: Places) -> None:
     """From scored rows that also have the subject's `location` field."""
     page.heading("The most confident errors")
-    page.note("These rows are about individuals. Share the page only with those who may see the input.")
+    page.note("These rows quote individuals' location fields. Read them before you share the page.")
     for name, rows in scored.items():
         wrong = rows.filter(pl.col("error_km") > HIT_KM).sort("p161", "id", descending=[True, False]).head(_SHOWN)
         if wrong.is_empty():
@@ -23,7 +23,6 @@ def add_confident_errors(page: Page, scored: Mapping[str, pl.DataFrame], places:
         true = places.describe(places.at(Points(wrong["true_lat"].to_numpy(), wrong["true_lon"].to_numpy())))
         page.paragraph(name)
         columns: dict[str, str | pl.Expr | pl.Series] = {
-            "Id": "id",
             "Location field": pl.col("location").str.head(60),
             "Answer": pl.concat_str("city", "country", separator=", ", ignore_nulls=True),
             "Truth": true["city"] + ", " + true["country"],

@@ -98,7 +98,9 @@ def _add(figures: np.ndarray, row: int, amount: float, scale: float) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _infer(prior: Prior, named: Scores, counted: Scores, homes: Homes, work: _Work, subject: int, leaf: np.int64) -> int:
+def _infer(
+    prior: Prior, named: Scores, counted: Scores, homes: Homes, work: _Work, subject: int, leaf: np.int64
+) -> int:
     """Fill in the mass of every node that the subject's scores, or `leaf`, touch. Returns how many there are."""
     figures, count = work.figures, 1
     mark(work.own, prior.parent, homes.leaf, homes.weight, homes.starts[subject], homes.starts[subject + 1], True)

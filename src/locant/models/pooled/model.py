@@ -62,7 +62,7 @@ class Pooled(Builtin):
         return model
 
     def held_out(self, dev: Examples) -> Iterator[tuple[Belief, Points]]:
-        """Just after training, these are the subjects that the networks never learnt from, each judged without its own author."""
+        """Just after training: subjects that the networks never learnt from, each judged without its own author."""
         rehearsal, self._rehearsal = self._rehearsal, None
         return iter([rehearsal]) if rehearsal else super().held_out(dev)
 
