@@ -21,6 +21,7 @@ from locant.models.evidence.findings import FEATURES
 from locant.models.evidence.learning import Uses, mean_loss
 from locant.models.evidence.named import FIELDS, shipped_gazetteer
 from locant.models.evidence.prior import no_homes
+from locant.models.evidence.prose import Prose
 from locant.models.evidence.terms import DIALS, LEAK
 from locant.posts.labels import examples_of
 from locant.posts.read import read_posts
@@ -40,7 +41,7 @@ _STEPS, _BATCH = 700, 512
 def main(path: str) -> None:
     examples = examples_of(read_posts(path), "user").labelled()
     gazetteer = shipped_gazetteer()
-    named = gazetteer.read(examples.subjects)
+    named = gazetteer.read(Prose(examples.subjects))
     leaf = (gazetteer.tree.first_leaf + gazetteer.tree.places.at(examples.points)).astype(np.int32)
 
     start = START | HELD

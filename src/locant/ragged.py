@@ -1,5 +1,7 @@
 """Rows of unequal length, kept as flat arrays and `starts`: row i is `flat[starts[i]:starts[i + 1]]`."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 
@@ -12,6 +14,11 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
 def starts_of_rows(rows: np.ndarray, count: int) -> np.ndarray:
     """The starts of `count` rows, from each item's row number. Items must be in order of row."""
     return starts_of(np.bincount(rows, minlength=count))
+
+
+def joined_starts(parts: Iterable[np.ndarray]) -> np.ndarray:
+    """The starts of several sets of rows, one after another."""
+    return starts_of(np.concatenate([np.diff(starts) for starts in parts]))
 
 
 def row_numbers(starts: np.ndarray) -> np.ndarray:

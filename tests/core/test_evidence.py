@@ -9,6 +9,7 @@ from locant.models.builtin.model import builtin_model
 from locant.models.evidence.learning import EMPHASIS, Uses, mean_loss
 from locant.models.evidence.posterior import Scores, loss_and_slopes, no_scores, spread_out
 from locant.models.evidence.prior import no_homes, prior_of
+from locant.models.evidence.prose import Prose
 from locant.models.evidence.terms import Bar, nothing_own, terms_of
 from locant.models.pooled.counts import Residents, Sightings
 from locant.posts.read import read_posts
@@ -46,7 +47,7 @@ def test_the_sparse_posterior_is_the_dense_one(model, size):
 
 def test_the_gradient_is_the_slope_of_the_loss(model):
     posts = read_posts([{"text": "Off to Chicago", "location": "Springfield", "timezone": "Quito", "lang": "en"}])
-    named = model.gazetteer.read(subjects_of(posts, "user"))
+    named = model.gazetteer.read(Prose(subjects_of(posts, "user")))
     leaf = np.array([model.gazetteer.tree.first_leaf + model.gazetteer.tree.places.table["name"].index_of("Peoria")])
 
     def loss(dials):

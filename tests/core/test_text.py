@@ -1,8 +1,11 @@
+import random
+import re
+
 import polars as pl
 import pytest
 
 from locant.text.keys import keys
-from locant.text.tokens import tokenize
+from locant.text.tokens import STABLE, compatible, tokenize
 from locant.text.words import phrase_keys
 
 
@@ -42,3 +45,11 @@ def test_phrases_match_without_case_accents_or_punctuation():
     assert len(set(key[:4].tolist())) == 1
     assert key[4] != key[0]
     assert words.tolist() == [2, 2, 2, 1, 2]
+
+
+def test_skipping_normalisation_changes_no_text():
+    everything = [chr(point) for point in range(0x20000) if not 0xD800 <= point < 0xE000]
+    stable = re.findall(f"[{STABLE}]", "".join(everything))
+    chance = random.Random(0)
+    texts = [*everything, *("".join(chance.choices(stable, k=20)) for _ in range(5000)), "e\u0301", "ｶﾞ"]
+    assert compatible(pl.Series(texts)).to_list() == pl.Series(texts).str.normalize("NFKC").to_list()

@@ -23,7 +23,7 @@ def linked_cities(links, asked):
 
 def test_the_reduction_keeps_located_and_often_mentioned_users_in_both_directions():
     train = subjects([("ann", "@bob @rare @new"), ("bob", "hello"), *[("cy", f"@shop {n}") for n in range(5)]])
-    links = Links.fit(train, np.array([0, 1, 2]), 3, least_mentions=5)
+    links = Links.fit([train], np.array([0, 1, 2]), 3, least_mentions=5)
     assert linked_cities(links, train) == [[1], [0], [3]]
     assert linked_cities(links, subjects([("new", "@cy @shop @rare @nobody"), ("other", "hi")])) == [[0, 2, 3], []]
 
@@ -32,7 +32,7 @@ def test_the_reduction_keeps_located_and_often_mentioned_users_in_both_direction
 def test_a_users_own_city_never_reaches_their_input(level):
     train = subjects([("ann", "@ann @bob"), ("ann", "me again @ANN"), ("bob", "@ann @bob")], level)
     city = (train.table["handle"] == "bob").to_numpy().astype(int)
-    assert linked_cities(Links.fit(train, city, 2, least_mentions=1), train) == [[1 - own] for own in city]
+    assert linked_cities(Links.fit([train], city, 2, least_mentions=1), train) == [[1 - own] for own in city]
 
 
 def test_the_network_collapses_through_outsiders_but_not_celebrities():

@@ -52,7 +52,8 @@ def test_the_solver_agrees_with_scikit_learn(penalty):
 
 def test_a_vocabulary_counts_authors_not_uses():
     texts = pl.Series([["a", "b", "mine", "mine"], [], ["b", "a", "mine"], ["b"], ["b", "a"]])
-    vocabulary = Vocabulary.from_table(Vocabulary.fit(texts, pl.Series(["x", "y", "x", "y", "z"])).table())
+    parts = [(texts[:4], pl.Series(["x", "y", "x", "y"])), (texts[4:], pl.Series(["z"]))]
+    vocabulary = Vocabulary.from_table(Vocabulary.fit(parts).table())
     ids, starts = vocabulary.encode(texts, longest=3)
     assert (ids.tolist(), starts.tolist()) == ([2, 1, 0, 1, 2, 0, 1, 1, 2], [0, 3, 3, 6, 7, 9])
 

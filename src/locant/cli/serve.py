@@ -1,5 +1,6 @@
 """`locant serve`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,8 @@ def serve(
         host: The address to listen on. The default can be reached only from this machine.
         allow_host: A name by which clients reach the service, besides localhost and IP addresses. May be repeated.
     """
+    # A request is a few rows, and handing those between threads takes longer than the work. polars reads this once.
+    os.environ.setdefault("POLARS_MAX_THREADS", "1")
     from locant.service.server import serve
 
     serve(model, host=host, port=port, allow_hosts=allow_host)

@@ -8,7 +8,7 @@ import polars as pl
 from numba import njit
 
 from locant.geo.tree import Tree
-from locant.text.lookup import position_of, positions_of, slots_for
+from locant.text.lookup import passes, position_of, positions_of, sieve_for, slots_for
 from locant.text.words import APOSTROPHE, BREAK, CHARACTER, COMMA, SPACE, TOUCHING, Words, phrase_keys
 
 PRIMARY, ALIAS, CODE = range(3)  # forms of a name; a code is "TX" or "GRU"
@@ -25,6 +25,7 @@ class Index(NamedTuple):
 
     key: np.ndarray
     slots: np.ndarray
+    sieve: np.ndarray
     starts: np.ndarray
     words: np.ndarray  # by name
     meaning: np.ndarray
@@ -72,7 +73,8 @@ class Names:
 
         distinct, words = key[starts[:-1]], table["words"].to_numpy()[starts[:-1]]
         mass = table["weight"].to_numpy() * users[meaning]
-        self.index = Index(distinct, slots_for(distinct), starts, words, meaning.copy(), mass, region, country, metro)
+        tables = slots_for(distinct), sieve_for(distinct)
+        self.index = Index(distinct, *tables, starts, words, meaning.copy(), mass, region, country, metro)
 
     def find(self, words: Words) -> Mentions:
         """Read left to right, taking the longest name at each word."""
@@ -106,6 +108,8 @@ def _longest_names(words: Words, index: Index) -> np.ndarray:
                     break
                 key = key * words.shift[word] + words.key[word]
                 initials = initials and words.length[word] == 1 and (word == first or words.gap[word] == SPACE)
+                if not passes(key, index.sieve):
+                    continue
                 candidate = position_of(key, index.key, index.slots)
                 # Keys ignore spaces, but "to me" is not Tome. Only initials may be split further than the name is.
                 if candidate >= 0 and (word - first < index.words[candidate] or initials):

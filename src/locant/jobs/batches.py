@@ -12,6 +12,7 @@ from locant.models.locator import Locator
 from locant.posts.crew import Crew
 from locant.posts.partition import Archive
 from locant.posts.parts import Parts
+from locant.posts.sampling import sample_of
 from locant.posts.subjects import Level, Subjects, subjects_of
 from locant.progress import progress
 
@@ -45,7 +46,9 @@ def answer(posts: pl.DataFrame, locator: Locator, level: Level) -> Batch:
 
 def surveyed(archive: Archive, locator: Locator, level: Level) -> Locator:
     """The locator after its first pass over the archive."""
-    return locator.survey(subjects_of(posts, level) for posts in archive.batches())
+    authors = locator.model.survey_authors
+    batches = [sample_of(archive.batches(), authors)] if authors else archive.batches()
+    return locator.survey(subjects_of(posts, level) for posts in batches)
 
 
 def map_batches(

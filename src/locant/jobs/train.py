@@ -25,14 +25,17 @@ from locant.posts.labels import Examples, Home
 from locant.posts.options import DEFAULTS, Reading
 from locant.posts.partition import spooled
 from locant.posts.read import Source
+from locant.posts.shelf import Shelf
+from locant.posts.shelved import Shelved
 from locant.posts.subjects import Level, subjects_of
 from locant.progress import log
 from locant.text.keys import keys
 
 LEAST_AUTHORS = 20
 _LEAST_GUESSED = 200  # authors
-_MOST_UNLABELLED = 3_000_000  # posts held in memory, roughly; beyond that, unlabelled authors are sampled
+_MOST_UNLABELLED = 3_000_000  # posts, roughly; beyond that, unlabelled authors are sampled
 _DEV_SHARE, _LEAST_DEV, _MOST_DEV = 0.12, 5, 10_000  # authors
+_MOST_DEV_SUBJECTS = 100_000
 
 
 def train(
@@ -129,26 +132,27 @@ def training_data(
     """The training and held-out examples. No author is in both."""
     model = model_type(run.kind)
     examples = _read(source, labelling, reading, model.learns_from_unlabelled)
-    if examples.labelled().subjects.table["author"].n_unique() < LEAST_AUTHORS:
+    if examples.labelled().subjects.authors.n_unique() < LEAST_AUTHORS:
         guessed = model.guess_labels(examples)
-        if guessed and (found := guessed.subjects.table["author"].n_unique()) >= _LEAST_GUESSED:
+        if guessed and (found := guessed.subjects.authors.n_unique()) >= _LEAST_GUESSED:
             log.warning(
                 "There are too few geotags, so the labels are guessed from %s authors' location fields. "
                 "The held-out figures and the confidence are measured against such guesses, unless dev has geotags.",
                 f"{found:,}",
             )
             examples = guessed
-    authors = examples.subjects.table["author"]
+    authors = examples.subjects.authors
     if dev is None:
         labelled = authors.filter(examples.points.known).unique()
         _check_enough(len(labelled), LEAST_AUTHORS, "The input")
         ranked = labelled.gather(np.argsort(keys(labelled + f" {run.seed}")))
         count = int(np.clip(_DEV_SHARE * len(ranked), _LEAST_DEV, _MOST_DEV))
         held = authors.is_in(ranked[:count].implode()).to_numpy()
-        held_out = examples.take(np.flatnonzero(held)).labelled()
+        rows = np.flatnonzero(held & examples.points.known)
+        held_out = examples.take(rows[:: len(rows) // _MOST_DEV_SUBJECTS + 1])
     else:
         held_out = _read(dev, labelling, reading, keep_unlabelled=False)
-        dev_authors = held_out.subjects.table["author"]
+        dev_authors = held_out.subjects.authors
         _check_enough(dev_authors.n_unique(), _LEAST_DEV, "The dev input")
         # Ids made from row numbers are alike in any two files, and name no one.
         held = (authors.is_in(dev_authors.implode()) & ~authors.str.contains(r"^row-\d+$")).to_numpy()
@@ -173,20 +177,28 @@ def finish(locator: Locator, examples: Examples, held_out: Examples) -> Locator:
 
 
 def _read(source: Source, labelling: Labelling, reading: Reading, keep_unlabelled: bool) -> Examples:
-    parts, found, labelled = [], 0, 0
+    """In an order that does not depend on the input's, with each author's subjects side by side."""
+    parts, found, labelled, shelf = [], 0, 0, Shelf()
     with spooled(source, reading) as archive:
         for posts in archive.batches():
             subjects = subjects_of(posts, labelling.level)
             part = Examples(subjects, labelling.points(posts, subjects))
             found, labelled = found + len(part), labelled + int(part.points.known.sum())
-            sampled = keys(subjects.table["author"]) / 2.0**64 < keep_unlabelled * _MOST_UNLABELLED / archive.posts
-            parts.append(part.take(np.flatnonzero(part.points.known | sampled)))
+            sampled = keys(subjects.authors) / 2.0**64 < keep_unlabelled * _MOST_UNLABELLED / archive.posts
+            part = part.take(np.flatnonzero(part.points.known | sampled))
+            if not archive.ordered:
+                part = _by_author(part)
+                part = Examples(Shelved.put(part.subjects, shelf), part.points)
+            parts.append(part)
     log.info("Found %s labelled and %s unlabelled %ss.", f"{labelled:,}", f"{found - labelled:,}", labelling.level)
     examples = Examples.join(parts)
     if keep_unlabelled and len(examples) < found:
         log.info("Keeping a sample of %s of the unlabelled.", f"{len(examples) - labelled:,}")
-    # In order of id, so that the order of the input's rows does not change the model.
-    return examples.take(examples.subjects.table["id"].arg_sort().to_numpy())
+    return _by_author(examples) if archive.ordered else examples
+
+
+def _by_author(examples: Examples) -> Examples:
+    return examples.take(examples.subjects.table.select(pl.arg_sort_by("author", "id")).to_series().to_numpy())
 
 
 def _check_enough(authors: int, least: int, what: str) -> None:

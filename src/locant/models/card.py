@@ -31,16 +31,19 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, train: Examples, places: Places, seed: int, dev: dict[str, float]) -> Self:
         known = train.labelled()
-        authors = known.subjects.table["author"]
-        posts = known.subjects.posts
-        writers = authors.gather(posts["subject"])
+        habits = pl.concat(
+            batch.posts.select(
+                batch.authors.gather(batch.posts["subject"]), pl.col("created_at").dt.year(), "lang"
+            ).unique()
+            for batch in known.subjects.batches()
+        )
         return cls(
             labelled=len(known),
             unlabelled=len(train) - len(known),
             seed=seed,
-            years=author_shares(writers, posts["created_at"].dt.year()),
-            languages=author_shares(writers, posts["lang"]),
-            countries=author_shares(authors, places.table["country"].gather(places.at(known.points))),
+            years=author_shares(habits["author"], habits["created_at"]),
+            languages=author_shares(habits["author"], habits["lang"]),
+            countries=author_shares(known.subjects.authors, places.table["country"].gather(places.at(known.points))),
             dev=dev,
             labels_guessed=train.guessed,
         )

@@ -59,6 +59,8 @@ class Model(ABC):
     features_version: ClassVar[int] = 1
     # Whether `fit` has a use for subjects with no label. If not, they are never loaded.
     learns_from_unlabelled: ClassVar[bool] = False
+    # If a sample tells `survey` enough: of how many authors.
+    survey_authors: ClassVar[int | None] = None
 
     @classmethod
     def presets(cls, kind: str) -> dict[str, dict[str, Any]]:
@@ -78,7 +80,10 @@ class Model(ABC):
     @classmethod
     @abstractmethod
     def fit(cls, train: Examples, dev: Examples, settings: Any, run: Run) -> Self:
-        """Learn from `train`. All of `dev` is labelled, and its authors are not in `train`."""
+        """Learn from `train`. All of `dev` is labelled, and its authors are not in `train`.
+
+        The subjects may be on disk. To learn from more than fits in memory, read them through `batches`.
+        """
 
     @abstractmethod
     def believe(self, subjects: Subjects) -> Belief:

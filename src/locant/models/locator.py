@@ -80,4 +80,4 @@ def _evidence_names(belief: Belief) -> pl.Series:
         code += belief.evidence[kind].astype(np.int64) << bit
     codes, row = np.unique(code, return_inverse=True)
     names = [",".join(kind for bit, kind in enumerate(kinds) if n >> bit & 1) for n in codes.tolist()]
-    return pl.Series(names, dtype=pl.String).gather(row)
+    return pl.Series(names, dtype=pl.String)[row]

@@ -57,9 +57,9 @@ def identity(examples: Examples, settings: Any, run: Run) -> str:
     """A digest of what a resumed run must share with the first one. It may go on for longer."""
     fixed = {name: value for name, value in msgspec.to_builtins(settings).items() if name not in ("epochs", "patience")}
     digest = hashlib.sha256(msgspec.json.encode([run.kind, run.level, run.seed, fixed]))
-    text_bytes = examples.subjects.posts["text"].str.len_bytes().fill_null(0).to_numpy()
-    for array in (examples.points.lat, examples.points.lon, text_bytes):
-        digest.update(array.tobytes())
+    digest.update(examples.points.lat.tobytes() + examples.points.lon.tobytes())
+    for batch in examples.subjects.batches():
+        digest.update(batch.posts["text"].str.len_bytes().fill_null(0).to_numpy().tobytes())
     if run.cities:
         digest.update(run.cities.read_bytes())
     return digest.hexdigest()

@@ -31,7 +31,11 @@ class Crew:
 
     def map(self, job: Callable[..., Result], items: Iterable[Any], *shared: Any) -> Iterator[Result]:
         """Yield `job(item, *shared)` in order, with only a few items in hand."""
-        return in_threads(lambda item: job(item, *shared), items, self.workers)
+        from threadpoolctl import threadpool_limits
+
+        # The products are small, and BLAS's idle threads would spin on the cores that the workers need.
+        with threadpool_limits(1, "blas"):
+            yield from in_threads(lambda item: job(item, *shared), items, self.workers)
 
     def helps_with(self, size: int) -> bool:
         """Whether so many bytes are worth handing to `read`."""

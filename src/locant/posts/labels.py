@@ -8,6 +8,7 @@ import polars as pl
 
 from locant.geo.distance import Points, km
 from locant.geo.places import shipped_places
+from locant.posts.shelved import joined
 from locant.posts.subjects import Level, Subjects, subject_id, subjects_of
 from locant.posts.table import ROW
 
@@ -36,7 +37,7 @@ class Examples:
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
-        return cls(Subjects.join([part.subjects for part in parts]), Points.join([part.points for part in parts]))
+        return cls(joined([part.subjects for part in parts]), Points.join([part.points for part in parts]))
 
 
 def examples_of(posts: pl.DataFrame, level: Level, home: Home = "medoid") -> Examples:

@@ -67,7 +67,8 @@ class Archive:
 
     def _scatter(self, groups: Iterable[pl.DataFrame], depth: int, ways: int = _FAN_OUT) -> Iterator[list[Slot]]:
         """Deal posts into buckets by author, and deal again each bucket that outgrows a batch."""
-        bucket = pl.when(AUTHOR.is_null()).then(pl.col(ROW).hash(depth)).otherwise(AUTHOR.hash(depth)) % ways
+        owner = pl.coalesce(AUTHOR, "post_id")
+        bucket = pl.when(owner.is_null()).then(pl.col(ROW).hash(depth)).otherwise(owner.hash(depth)) % ways
         buckets: dict[tuple[int, ...], list[Slot]] = {}
         for group in groups:
             parts = group.with_columns(_bucket=bucket).partition_by("_bucket", as_dict=True, include_key=False)

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import weakref
 from typing import IO, NamedTuple
 
 import polars as pl
@@ -27,6 +28,7 @@ class Shelf:
     def put(self, frame: pl.DataFrame) -> Slot:
         if self._file is None:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
         offset = self._file.seek(0, os.SEEK_END)
         return Slot(offset, self._file.write(pack(frame)), frame.height)
 

@@ -1,6 +1,6 @@
 """Subjects: the users or posts that get an answer. They carry no geotags, so no model can read one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -33,7 +33,11 @@ class Subjects:
     posts: pl.DataFrame
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self.authors)
+
+    @property
+    def authors(self) -> pl.Series:
+        return self.table["author"]
 
     @cached_property
     def post_starts(self) -> np.ndarray:
@@ -46,14 +50,20 @@ class Subjects:
         subject = np.repeat(np.arange(len(rows), dtype=np.uint32), np.diff(starts))
         return type(self)(self.table[rows], self.posts[posts].with_columns(subject=subject))
 
-    def batches(self, posts: int = 20_000) -> Iterator[Self]:
-        """Consecutive slices of about that many posts."""
+    def batches(self, posts: int = 20_000, whole_authors: bool = False) -> Iterator["Subjects"]:
+        """Consecutive slices of about that many posts. `whole_authors` never parts neighbours with one author."""
         if len(self.posts) <= posts:
-            yield self
-            return
-        cuts = np.flatnonzero(np.diff(self.post_starts[:-1] // posts)) + 1
-        for rows in np.split(np.arange(len(self)), cuts):
-            yield self.take(rows)
+            return iter([self])
+        return map(self.take, self._batch_rows(posts, whole_authors))
+
+    def rewritten(self, change: Callable[["Subjects"], "Subjects"]) -> "Subjects":
+        """`change` must keep every subject and post in its place, for it may be applied a part at a time."""
+        return change(self)
+
+    def _batch_rows(self, posts: int, whole_authors: bool) -> list[np.ndarray]:
+        rows = np.arange(len(self))
+        firsts = np.flatnonzero(self.authors.ne_missing(self.authors.shift())) if whole_authors else rows
+        return np.split(rows, firsts[1:][np.diff(self.post_starts[firsts] // posts) > 0])
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
@@ -78,5 +88,6 @@ def subjects_of(posts: pl.DataFrame, level: Level) -> Subjects:
         "subject", "created_at", "post_id", "text", *_PROFILE, descending=[False] + [True] * 7, nulls_last=True
     )
     table = posts.group_by("subject", maintain_order=True).agg(pl.col("id", "author", *_PROFILE).drop_nulls().first())
-    newest = posts.filter(pl.int_range(pl.len()).over("subject") < MAX_POSTS)
-    return Subjects(table.drop("subject"), newest.select("subject", *_POST))
+    if np.bincount(posts["subject"].to_numpy()).max() > MAX_POSTS:
+        posts = posts.filter(pl.int_range(pl.len()).over("subject") < MAX_POSTS)
+    return Subjects(table.drop("subject"), posts.select("subject", *_POST))

@@ -7,6 +7,7 @@ from locant.errors import LocantError
 from locant.jobs.batches import Batch, answer, level_for
 from locant.models.locator import Locator
 from locant.posts.read import as_table
+from locant.posts.table import SCHEMA
 from locant.service.schema import Question
 
 
@@ -35,7 +36,7 @@ def map_png(question: Question, locator: Locator) -> bytes:
 def _answer(question: Question, locator: Locator) -> Batch:
     given = {name for post in question.posts for name, value in post if value is not None} - {"lat", "lon", "geotag"}
     columns = {name: [getattr(post, name) for post in question.posts] for name in given | {"text"}}
-    posts = as_table(pl.DataFrame(columns))
+    posts = as_table(pl.DataFrame(columns, schema_overrides={"mentions": SCHEMA["mentions"]}))
     if len(posts) > 1:
         posts = posts.filter(pl.col("post_id").is_null() | pl.col("post_id").is_first_distinct())
     return answer(posts, locator, level_for(locator, question.level))

@@ -20,7 +20,7 @@ def code_points(strings: pl.Series) -> tuple[np.ndarray, np.ndarray]:
 
 def keys(strings: pl.Series) -> np.ndarray:
     """A uint64 for each string, the same on every machine and in every release."""
-    return _keys(*code_points(strings))
+    return keys_of(*code_points(strings))
 
 
 @njit(cache=True, inline="always")
@@ -31,17 +31,12 @@ def scramble(key: Any) -> Any:
     return key ^ (key >> np.uint64(31))
 
 
-@njit(cache=True, inline="always")
-def key_of(characters: np.ndarray, start: int, end: int) -> np.uint64:
-    key = np.uint64(1)
-    for at in range(start, end):
-        key = key * BASE + np.uint64(characters[at])
-    return scramble(key)
-
-
 @njit(cache=True, nogil=True)
-def _keys(characters: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def keys_of(characters: np.ndarray, starts: np.ndarray) -> np.ndarray:
     found = np.empty(len(starts) - 1, np.uint64)
     for row in range(len(found)):
-        found[row] = key_of(characters, starts[row], starts[row + 1])
+        key = np.uint64(1)
+        for at in range(starts[row], starts[row + 1]):
+            key = key * BASE + np.uint64(characters[at])
+        found[row] = scramble(key)
     return found

@@ -3,7 +3,10 @@
 import numpy as np
 from numba import njit
 
-from locant.text.keys import scramble
+from locant.text.keys import BASE, scramble
+
+_SIEVE_BITS = 23
+_SIEVE_SHIFT = np.uint64(64 - _SIEVE_BITS)
 
 
 @njit(cache=True)
@@ -19,6 +22,22 @@ def slots_for(keys: np.ndarray) -> np.ndarray:
             slot = (slot + 1) & (size - 1)
         slots[slot] = position
     return slots
+
+
+@njit(cache=True)
+def sieve_for(keys: np.ndarray) -> np.ndarray:
+    """A bit for each key. It fits the processor's cache, where a large table does not, and turns away most others."""
+    sieve = np.zeros(2**_SIEVE_BITS // 8, np.uint8)
+    for key in keys:
+        bit = key * BASE >> _SIEVE_SHIFT
+        sieve[bit >> np.uint64(3)] |= np.uint8(1) << np.uint8(bit & np.uint64(7))
+    return sieve
+
+
+@njit(cache=True, inline="always")
+def passes(key: np.uint64, sieve: np.ndarray) -> bool:
+    bit = key * BASE >> _SIEVE_SHIFT
+    return bool(sieve[bit >> np.uint64(3)] >> np.uint8(bit & np.uint64(7)) & np.uint8(1))
 
 
 @njit(cache=True, inline="always")

@@ -37,13 +37,15 @@ _TOKEN = "|".join(
 )
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff]+"
 _UNSPACED_RUN = re.compile(f"#?{_UNSPACED}")
-
+# Latin, Cyrillic, Arabic, quotation marks, Japanese, Korean and emoji, without their marks and compatibility forms.
+STABLE = (
+    " -~\n\xc0-\u0131\u014a-\u017e\u0400-\u045f\u0621-\u064a\u200d\u2018-\u201f\u2600-\u27bf\u3001\u3002"
+    "\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3\ufe0f\U0001f1e6-\U0001f1ff\U0001f300-\U0001faff"
+)
 
 _NORMALISED = (
     pl.first()
-    .cast(pl.String)
     .fill_null("")
-    .str.normalize("NFKC")
     .str.replace_all(LINK, f" {LINK_TOKEN} ")
     .str.replace_all(HANDLE, f" {HANDLE_TOKEN} ")
     .str.replace_many({"’": "'", "İ": "i"})
@@ -51,17 +53,21 @@ _NORMALISED = (
 )
 
 
+def compatible(texts: pl.Series) -> pl.Series:
+    """In NFKC. That is slow, and most texts have only characters that it never changes."""
+    doubtful = texts.str.contains(f"[^{STABLE}]").arg_true()
+    return texts.clone().scatter(doubtful, texts[doubtful].str.normalize("NFKC")) if len(doubtful) else texts
+
+
 def tokenize(texts: pl.Series) -> pl.Series:
     """A list of tokens for each text, in NFKC and lower case. A missing text has none."""
-    clean = texts.to_frame().select(_NORMALISED).to_series()
+    clean = compatible(texts.cast(pl.String)).to_frame().select(_NORMALISED).to_series()
     unspaced = clean.str.contains(_UNSPACED).arg_true()
     if len(unspaced):
-        clean = clean.scatter(unspaced, [_UNSPACED_RUN.sub(_space_words, text) for text in clean.gather(unspaced)])
+        from icu4py.breakers import WordBreaker
+
+        def spaced(run: re.Match[str]) -> str:
+            return f" {' '.join([run[0]] if run[0].startswith('#') else WordBreaker(run[0], 'und'))} "
+
+        clean = clean.scatter(unspaced, [_UNSPACED_RUN.sub(spaced, text) for text in clean.gather(unspaced)])
     return clean.str.extract_all(_TOKEN)
-
-
-def _space_words(run: re.Match[str]) -> str:
-    from icu4py.breakers import WordBreaker
-
-    words = [run[0]] if run[0].startswith("#") else WordBreaker(run[0], "und")
-    return f" {' '.join(words)} "

@@ -1,5 +1,6 @@
 """Number the tokens that a model knows."""
 
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
@@ -22,14 +23,20 @@ class Vocabulary:
         return len(self.tokens) + 1
 
     @classmethod
-    def fit(cls, texts: pl.Series, authors: pl.Series, least_authors: int = 2, most: int | None = None) -> Self:
-        """From a list of tokens for each text, and who wrote it: the tokens that enough authors use, commonest first.
+    def fit(cls, parts: Iterable[tuple[pl.Series, pl.Series]], least_authors: int = 2, most: int | None = None) -> Self:
+        """The tokens that enough authors use, commonest first.
 
-        Counting authors keeps one person's private words, and one bot's boilerplate, out of a saved model.
+        A part has a list of tokens for each text, and who wrote it. An author's texts must share a part. Counting
+        authors keeps one person's private words, and one bot's boilerplate, out of a saved model.
         """
-        uses = pl.LazyFrame({"token": texts, "author": authors.rank("dense")}).explode("token").drop_nulls("token")
-        counts = uses.unique().group_by("token").len().filter(pl.col("len") >= least_authors)
-        return cls(counts.sort("len", "token", descending=[True, False]).collect()["token"][:most])
+        counts: list[pl.DataFrame] = []
+        for texts, authors in parts:
+            uses = pl.LazyFrame({"token": texts, "author": authors.rank("dense")}).explode("token").drop_nulls("token")
+            counts.append(uses.unique().group_by("token").len().collect())
+            if sum(map(len, counts)) > 3 * len(counts[0]):
+                counts = [pl.concat(counts).group_by("token").sum()]
+        common = pl.concat(counts).group_by("token").sum().filter(pl.col("len") >= least_authors)
+        return cls(common.sort("len", "token", descending=[True, False])["token"][:most])
 
     def ids(self, tokens: pl.Series) -> np.ndarray:
         """The int32 id of each token."""

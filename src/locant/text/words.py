@@ -8,7 +8,7 @@ import polars as pl
 from numba import njit
 
 from locant.text.keys import BASE, code_points
-from locant.text.tokens import HANDLE, LINK
+from locant.text.tokens import HANDLE, LINK, compatible
 
 # What stands before a word.
 TOUCHING, SPACE, APOSTROPHE, COMMA, BREAK = range(5)
@@ -43,7 +43,7 @@ class Words(NamedTuple):
 
 def cleaned(texts: pl.Series) -> pl.Series:
     """Without handles and links, and with decorative alphabets made plain."""
-    return texts.str.normalize("NFKC").str.replace_all(f"{LINK}|{HANDLE}", "|")
+    return compatible(texts).str.replace_all(f"{LINK}|{HANDLE}", "|")
 
 
 def words_of(clean: pl.Series) -> Words:

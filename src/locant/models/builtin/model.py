@@ -20,15 +20,18 @@ from locant.models.evidence.judgement import Judgement, belief_from, reasons_for
 from locant.models.evidence.named import Gazetteer, Named, shipped_gazetteer
 from locant.models.evidence.posterior import no_scores, spread_out
 from locant.models.evidence.prior import no_homes, sites_of
+from locant.models.evidence.prose import Prose
 from locant.models.evidence.topics import find_topics, without_topics
 from locant.models.locator import Locator
 from locant.posts.labels import Examples
 from locant.posts.subjects import Subjects
 
-_POSTS_AT_ONCE = 8000  # bounds the memory that the terms take
+_POSTS_AT_ONCE = 4000  # bounds the memory that the terms take
 
 
 class Builtin(Model):
+    survey_authors = 3000
+
     def __init__(self, gazetteer: Gazetteer, matrix: np.ndarray, offsets: np.ndarray) -> None:
         self.gazetteer, self.matrix, self.offsets = gazetteer, matrix, offsets
         self.prior = gazetteer.prior
@@ -78,7 +81,7 @@ class Builtin(Model):
         return sites_of(self.gazetteer.tree, self.prior, self.gazetteer.tree.places.points)
 
     def _judge(self, subjects: Subjects) -> Judgement:
-        named, count = self.gazetteer.read(subjects), len(subjects)
+        named, count = self.gazetteer.read(Prose(subjects)), len(subjects)
         weighed = weigh_named(named, self.log_dials(named))
         return Judgement(
             [weighed], spread_out(self.prior, weighed.scores, no_scores(count), no_homes(count), np.ones(count))

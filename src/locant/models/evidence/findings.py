@@ -11,7 +11,7 @@ from locant.geo.distance import Points
 from locant.geo.names import ALIAS, CODE, Mentions, Names
 from locant.geo.places import Places
 from locant.models.evidence.verdicts import Verdicts
-from locant.ragged import starts_of, take_rows
+from locant.ragged import joined_starts, take_rows
 from locant.text.words import CAPITALISED, LOWER, UPPER, Words, phrase_keys
 
 FEATURES = (
@@ -55,7 +55,7 @@ class Findings:
         columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in cls.__dataclass_fields__}
         before = np.cumsum([0] + [len(part.starts) - 1 for part in parts[:-1]])
         columns["reading"] += np.repeat(before, [len(part.text) for part in parts])
-        return cls(**columns | {"starts": starts_of(np.concatenate([np.diff(part.starts) for part in parts]))})
+        return cls(**columns | {"starts": joined_starts(part.starts for part in parts)})
 
 
 def plausible_mentions(names: Names, words: Words, is_location: np.ndarray) -> Mentions:

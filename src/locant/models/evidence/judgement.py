@@ -13,7 +13,7 @@ from locant.models.contract import REASONS
 from locant.models.evidence.named import FIELDS, Named
 from locant.models.evidence.posterior import Scores
 from locant.models.evidence.terms import weigh
-from locant.ragged import row_numbers, starts_of
+from locant.ragged import joined_starts, row_numbers
 
 EVIDENCE = ("location", "description", "text", "timezone", "language", "time", "network")
 _EVIDENCE_OF_FIELD = np.array([EVIDENCE.index("language" if field == "wording" else field) for field in FIELDS])
@@ -58,7 +58,7 @@ def belief_from(sites: Sites, judgements: Iterable[Judgement]) -> Belief:
         found[-1][EVIDENCE.index("time")] &= found[-1].sum(axis=0) > 1
     return Belief(
         sites=sites,
-        starts=starts_of(np.concatenate([np.diff(part.starts) for part in weights])),
+        starts=joined_starts(part.starts for part in weights),
         site=np.concatenate([part.node for part in weights]),
         weight=np.concatenate([part.value for part in weights]),
         evidence=dict(zip(EVIDENCE, np.hstack(found), strict=True)),

@@ -11,7 +11,6 @@ from locant.geo.names import Names
 from locant.geo.places import DATA, Places, shipped_places
 from locant.geo.tree import Tree
 from locant.models.evidence.findings import (
-    DEGREES,
     FEATURES,
     Findings,
     coordinate_findings,
@@ -20,18 +19,18 @@ from locant.models.evidence.findings import (
 )
 from locant.models.evidence.meanings import outline_areas, tally_meanings
 from locant.models.evidence.prior import no_homes, prior_of
+from locant.models.evidence.prose import Prose
 from locant.models.evidence.terms import Bar, Terms, nothing_own, terms_of
 from locant.models.evidence.verdicts import Cues, declared_languages, time_zones
-from locant.posts.subjects import Subjects
-from locant.ragged import starts_of_rows, take_rows
+from locant.ragged import joined_starts, starts_of_rows, take_rows
 from locant.text.keys import scramble
-from locant.text.words import cleaned, words_of
 
 # "wording" is the language that a subject's words and script suggest, as opposed to the one that its posts declare.
 FIELDS = ("location", "description", "text", "timezone", "language", "wording")
 LOCATION, DESCRIPTION, TEXT, TIMEZONE, LANGUAGE, WORDING = range(len(FIELDS))
 
-_BAR = Bar(1e-5)
+_LEAST_SURPRISE = 1e-5
+_BY_USE = ("field", "features", "row", "text", "span")
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,22 @@ class Named:
 
     def take(self, subjects: np.ndarray) -> Self:
         starts, uses = take_rows(self.starts, subjects)
-        by_use = {name: getattr(self, name)[uses] for name in ("field", "features", "row", "text", "span")}
+        by_use = {name: getattr(self, name)[uses] for name in _BY_USE}
         return replace(self, starts=starts, **by_use)
+
+    def unworded(self) -> Self:
+        """Without the texts, which take up most of the memory."""
+        return replace(self, texts=self.texts.clear())
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        """Of parts that are `unworded`."""
+        by_use = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_USE}
+        before = np.cumsum([0] + [len(part.terms.total) for part in parts[:-1]])
+        by_use["row"] += np.repeat(before, [len(part.row) for part in parts])
+        term_starts, *columns = zip(*(part.terms for part in parts), strict=True)
+        terms = Terms(joined_starts(term_starts), *map(np.concatenate, columns))
+        return cls(joined_starts(part.starts for part in parts), **by_use, terms=terms, texts=parts[0].texts)
 
     def wording(self) -> pl.Series:
         """Each use as it was written."""
@@ -68,25 +81,18 @@ class Gazetteer:
         self.prior = prior_of(self.tree)
         self._areas = outline_areas(self.tree, self.names.areas_of_places)
 
-    def read(self, subjects: Subjects) -> Named:
-        table, posts, names, count = subjects.table, subjects.posts, self.names, len(subjects)
-        of_post = posts["subject"].to_numpy().astype(np.int64)
-        # By text: its subject and its field.
-        owner = np.concatenate([np.arange(count), np.arange(count), of_post])
-        field = np.repeat([LOCATION, DESCRIPTION, TEXT], [count, count, len(posts)])
-        locations, found = table["location"], []
-        if locations.str.contains(DEGREES).any():
-            found.append(coordinate_findings(self.tree.places, locations))
-            locations = locations.str.replace(f".*{DEGREES}", "")
-        texts = cleaned(pl.concat([locations, table["description"], posts["text"]]))
-        words = words_of(texts)
+    def read(self, prose: Prose, coarseness: float = 1) -> Named:
+        """A `coarseness` above 1 leaves out a finding's least likely meanings."""
+        table, posts, names, count = prose.subjects.table, prose.subjects.posts, self.names, len(prose.subjects)
+        texts, words, owner, field = prose.texts, prose.words, prose.owner, prose.field
+        found = [coordinate_findings(self.tree.places, table["location"])] if prose.has_coordinates else []
         found.append(name_findings(names, words, field == LOCATION, len(self.tree.places)))
         owners, fields = [owner[part.text] for part in found], [field[part.text] for part in found]
 
         values: list[str] = []
         for which, verdicts in (
             (TIMEZONE, time_zones(names, table["timezone"])),
-            (LANGUAGE, declared_languages(names, posts["lang"], of_post)),
+            (LANGUAGE, declared_languages(names, posts["lang"], owner[field == TEXT])),
             (WORDING, self.cues.languages(words, owner)),
         ):
             if len(verdicts.subject):
@@ -94,10 +100,13 @@ class Gazetteer:
                 owners.append(verdicts.subject)
                 fields.append(np.full(len(verdicts.subject), which))
                 values += verdicts.values
-        texts = texts.append(pl.Series(values, dtype=pl.String))
-        return self._uses(Findings.join(found), np.concatenate(owners), np.concatenate(fields), texts, count)
+        texts = pl.concat([texts, pl.Series(values, dtype=pl.String)])
+        bar = Bar(_LEAST_SURPRISE * coarseness**2.5)
+        return self._uses(Findings.join(found), np.concatenate(owners), np.concatenate(fields), texts, count, bar)
 
-    def _uses(self, findings: Findings, subject: np.ndarray, field: np.ndarray, texts: pl.Series, count: int) -> Named:
+    def _uses(
+        self, findings: Findings, subject: np.ndarray, field: np.ndarray, texts: pl.Series, count: int, bar: Bar
+    ) -> Named:
         """Work out the terms of each distinct reading once, and join a subject's repeats of it."""
         marks = findings.mass.view(np.uint64) + findings.meaning.astype(np.uint64)
         signature = np.add.reduceat(scramble.py_func(marks), findings.starts[:-1])
@@ -105,7 +114,7 @@ class Gazetteer:
         row = distinct[findings.reading]
         starts, items = take_rows(findings.starts, examples)
         tally = tally_meanings(self.tree, self._areas, starts, findings.meaning[items], findings.mass[items])
-        terms = terms_of(tally, np.arange(len(examples)), self.prior, nothing_own(len(examples)), no_homes(1), _BAR)
+        terms = terms_of(tally, np.arange(len(examples)), self.prior, nothing_own(len(examples)), no_homes(1), bar)
 
         group = subject * len(FIELDS) + field
         order = np.argsort(group * len(examples) + row, kind="stable")

@@ -44,14 +44,16 @@ def no_scores(subjects: int) -> Scores:
     return Scores(np.zeros(subjects + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32))
 
 
-def spread_out(prior: Prior, named: Scores, counted: Scores, homes: Homes, mass: np.ndarray) -> Scores:
+def spread_out(
+    prior: Prior, named: Scores, counted: Scores, homes: Homes, mass: np.ndarray, coarseness: float = 1
+) -> Scores:
     """Each subject's belief, as nodes with weights that sum to its `mass`. A small mass is told in less detail."""
-    work, subjects = _work_for(prior), len(mass)
+    work, subjects, limits = _work_for(prior), len(mass), (_OPENED * coarseness, _NEGLIGIBLE * coarseness)
     lengths, nodes, weights, done = np.zeros(subjects, np.int64), [np.zeros(0, np.int32)], [np.zeros(0, np.float32)], 0
     while done < subjects:
         room = len(prior.parent) + 500 * (subjects - done)
         node, weight = np.empty(room, np.int32), np.empty(room, np.float32)
-        done, used = _spread_out(prior, named, counted, homes, mass, work, _OPENED, done, lengths, node, weight)
+        done, used = _spread_out(prior, named, counted, homes, mass, work, limits, done, lengths, node, weight)
         nodes.append(node[:used])
         weights.append(weight[:used])
     return Scores(starts_of(lengths), np.concatenate(nodes), np.concatenate(weights))
@@ -155,7 +157,7 @@ def _spread_out(
     homes: Homes,
     masses: np.ndarray,
     work: _Work,
-    opened: np.ndarray,
+    limits: tuple[np.ndarray, float],
     subject: int,
     lengths: np.ndarray,
     site: np.ndarray,
@@ -163,6 +165,7 @@ def _spread_out(
 ) -> tuple[int, int]:
     """Go on from `subject` while there is room for the largest possible belief."""
     waiting, waiting_mass, used = np.empty(len(prior.parent), np.int32), np.empty(len(prior.parent)), 0
+    opened, negligible = limits
     while subject < len(lengths) and used + len(prior.parent) <= len(site):
         if masses[subject] == 0:
             subject += 1
@@ -180,7 +183,7 @@ def _spread_out(
                 share = work.figures[row, _MASS] if row else untouched * chance_without(prior, work.own, child)
                 if share * masses[subject] >= opened[prior.depth[child]]:
                     waiting[pending], waiting_mass[pending], pending = child, share, pending + 1
-                elif share * masses[subject] >= _NEGLIGIBLE:
+                elif share * masses[subject] >= negligible:
                     site[used], weight[used], used, total = child, share, used + 1, total + share
         weight[first:used] *= np.float32(masses[subject] / total)
         _wipe(prior, homes, work, subject, count)

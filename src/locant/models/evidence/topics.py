@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -21,7 +20,7 @@ def find_topics(gazetteer: Gazetteer, batches: Iterable[Subjects]) -> tuple[str,
     """The spellings of the names that are far too common in the posts. An author's posts must share a batch."""
     authors, shares = 0, pl.DataFrame(schema={"name": pl.Int64, "spelling": pl.String, "share": pl.Float64})
     for subjects in batches:
-        writer = subjects.table["author"].gather(subjects.posts["subject"])
+        writer = subjects.authors.gather(subjects.posts["subject"])
         authors += writer.n_unique()
         texts = cleaned(subjects.posts["text"])
         words = words_of(texts)
@@ -49,7 +48,7 @@ def without_topics(subjects: Subjects, topics: tuple[str, ...]) -> Subjects:
         return subjects
     pattern = "|".join(rf"\b{_literal(topic)}\b" if topic.isascii() else _literal(topic) for topic in topics)
     text = pl.col("text").str.normalize("NFKC").str.replace_all(f"(?i)#?(?:{pattern})", " ")
-    return replace(subjects, posts=subjects.posts.with_columns(text))
+    return subjects.rewritten(lambda part: Subjects(part.table, part.posts.with_columns(text)))
 
 
 def _literal(text: str) -> str:

@@ -15,7 +15,7 @@ from locant.geo.distance import km
 from locant.geo.places import Places
 from locant.models.contract import Model, Run, Settings, State
 from locant.models.iso.dev_errors import error_quantiles_km
-from locant.models.iso.fields import TEXT, Tokens, encode, known_words, tokens_of, vocabulary_of
+from locant.models.iso.fields import TEXT, encode, known_words, vocabulary_of
 from locant.models.iso.ground import Plane
 from locant.posts.labels import Examples
 from locant.posts.subjects import Subjects
@@ -49,11 +49,10 @@ class ElasticNet(Model):
 
     @classmethod
     def fit(cls, train: Examples, dev: Examples, settings: ElasticNetSettings, run: Run) -> Self:
-        tokens = tokens_of(train.subjects, TEXT)
-        vocabulary = vocabulary_of(train.subjects, tokens, settings.vocabulary)
-        counts = _counts(train.subjects, tokens, vocabulary)
+        vocabulary = vocabulary_of(train.subjects, TEXT, settings.vocabulary)
+        counts = _counts(train.subjects, vocabulary)
         idf = 1 + np.log((1 + len(train)) / (1 + np.bincount(counts.indices, minlength=len(vocabulary))))
-        dev_features = _tf_idf(_counts(dev.subjects, tokens_of(dev.subjects, TEXT), vocabulary), idf)
+        dev_features = _tf_idf(_counts(dev.subjects, vocabulary), idf)
         plane, least = Plane.of(train.points), np.inf
         for weights, intercept in _path(_tf_idf(counts, idf), plane.coordinates(train.points), settings.l1_ratio):
             answers = plane.points(dev_features @ weights + intercept)
@@ -65,7 +64,7 @@ class ElasticNet(Model):
         return cls(vocabulary, idf, *best, run.places)
 
     def believe(self, subjects: Subjects) -> MixtureBelief:
-        features = _tf_idf(_counts(subjects, tokens_of(subjects, TEXT), self.vocabulary), self.idf)
+        features = _tf_idf(_counts(subjects, self.vocabulary), self.idf)
         points = on_earth(features @ self.weights + self.intercept)
         return MixtureBelief.around(points, self.errors_km, self.places, {"text": np.diff(features.indptr) > 0})
 
@@ -78,8 +77,8 @@ class ElasticNet(Model):
         return cls(Vocabulary.from_table(state.tables["vocabulary"]), places=places, **state.arrays)
 
 
-def _counts(subjects: Subjects, tokens: Tokens, vocabulary: Vocabulary) -> csr_array:
-    subject, word = known_words(encode(subjects, tokens, vocabulary)["text"])
+def _counts(subjects: Subjects, vocabulary: Vocabulary) -> csr_array:
+    subject, word = known_words(encode(subjects, TEXT, vocabulary)["text"])
     return csr_array((np.ones(len(word)), (subject.astype(np.int32), word)), (len(subjects), len(vocabulary)))
 
 

@@ -12,7 +12,7 @@ from locant.geo.places import Places
 from locant.models.contract import Model, Run, State
 from locant.models.iso import fitting
 from locant.models.iso.dev_errors import error_quantiles_km, typical_error_km
-from locant.models.iso.fields import encode, evidence_in, tokens_of, vocabulary_of
+from locant.models.iso.fields import encode, encode_on_disk, evidence_in, vocabulary_of
 from locant.models.iso.ground import Plane, clusters, extent_km
 from locant.models.iso.settings import LARGE, PARTS, NetworkSettings, Parts
 from locant.models.training import arrays_of, load_arrays, train_network
@@ -55,10 +55,8 @@ class Network(Model):
     @classmethod
     def fit(cls, train: Examples, dev: Examples, settings: NetworkSettings, run: Run) -> Self:
         parts, plane, extent = PARTS[run.kind], Plane.of(train.points), extent_km(train.points)
-        tokens = tokens_of(train.subjects, parts.fields)
-        vocabulary = vocabulary_of(train.subjects, tokens, settings.vocabulary)
-        fields = encode(train.subjects, tokens, vocabulary)
-        del tokens
+        vocabulary = vocabulary_of(train.subjects, parts.fields, settings.vocabulary)
+        fields, dev_fields = (encode_on_disk(part.subjects, parts.fields, vocabulary) for part in (train, dev))
         on_sphere = parts.head == "sphere"
         truth = train.points.vectors() if on_sphere else plane.coordinates(train.points)
         start = {}
@@ -70,7 +68,6 @@ class Network(Model):
             network = fitting.build(parts, settings, len(vocabulary), start).to(choose_device(run.device))
 
         model = cls(parts, vocabulary, plane, network, run.places)
-        dev_fields = model._fields(dev.subjects)
         floors = extent * _FLOORS if settings.floor_km is None else np.array([settings.floor_km])
 
         def dev_score() -> float:
@@ -87,7 +84,7 @@ class Network(Model):
         return replace(model, floor_km=floor_km)
 
     def believe(self, subjects: Subjects) -> MixtureBelief:
-        fields = self._fields(subjects)
+        fields = encode(subjects, self.parts.fields, self.vocabulary)
         output = self._predict(fields)
         if isinstance(output, Points):
             return MixtureBelief.around(output, self.errors_km, self.places, evidence_in(fields))
@@ -108,9 +105,6 @@ class Network(Model):
         network.freeze()
         plane = Plane(arrays["origin"], arrays["unit"])
         return cls(PARTS[kind], vocabulary, plane, network, places, state.facts["floor_km"], arrays["errors_km"])
-
-    def _fields(self, subjects: Subjects) -> Fields:
-        return encode(subjects, tokens_of(subjects, self.parts.fields), self.vocabulary)
 
     def _predict(self, fields: Fields) -> Mixture | Points:
         output = self.network.predict(fields, np.any(list(evidence_in(fields).values()), axis=0))

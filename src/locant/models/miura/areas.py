@@ -18,7 +18,7 @@ from locant.geo.kd_regions import kd_regions
 from locant.geo.places import Places
 from locant.models.contract import Run, State
 from locant.posts.gold import read_cities
-from locant.ragged import starts_of
+from locant.ragged import joined_starts
 
 _USUAL_SPREAD_KM = 15.0  # counts as one more user, so that an area of one user is not a point
 _POPULATION_USERS = 5  # how many training users the population's own distribution is worth
@@ -82,7 +82,7 @@ class Areas:
             parts.append(Belief.from_dense(block, self.sites, evidence={}))
         return Belief(
             sites=self.sites,
-            starts=starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
+            starts=joined_starts(part.starts for part in parts),
             site=np.concatenate([part.site for part in parts]),
             weight=np.concatenate([part.weight for part in parts]),
             evidence=evidence,

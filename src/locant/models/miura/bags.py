@@ -24,7 +24,7 @@ class Bag:
     def fit(cls, subjects: Subjects, field: str, least_authors: int, most: int) -> tuple[Self, csr_array]:
         """The bag, and its `rows` for these subjects."""
         tokens, subject = tokens_of(subjects, field)
-        vocabulary = Vocabulary.fit(tokens, subjects.table["author"].gather(subject), least_authors, most)
+        vocabulary = Vocabulary.fit([(tokens, subjects.authors.gather(subject))], least_authors, most)
         counts = _counts(vocabulary, tokens, subject, len(subjects))
         frequency = np.bincount(counts.indices, minlength=len(vocabulary))
         bag = cls(field, vocabulary, (1 + np.log((1 + len(subjects)) / (1 + frequency))).astype(np.float32))

@@ -1,11 +1,13 @@
 """Subjects as the unified network's input."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from locant.disk import rows_on_disk
 from locant.models.contract import State
 from locant.models.miura.fields import FIELDS, tokens_of
 from locant.models.miura.links import Links
@@ -15,7 +17,7 @@ from locant.posts.subjects import Subjects
 from locant.ragged import row_numbers, starts_of
 from locant.text.vocabulary import UNKNOWN, Vocabulary
 
-Tokens = dict[str, tuple[pl.Series, np.ndarray]]  # what `tokens_of` gives for each field
+_WORDED = FIELDS[:3]  # these share one vocabulary
 
 
 def newest_posts(subjects: Subjects, most: int) -> Subjects:
@@ -23,14 +25,8 @@ def newest_posts(subjects: Subjects, most: int) -> Subjects:
     return Subjects(subjects.table, subjects.posts.filter(position < most))
 
 
-def tokens_for(subjects: Subjects, metadata: bool) -> Tokens:
-    return {field: tokens_of(subjects, field) for field in (FIELDS if metadata else FIELDS[:1])}
-
-
-def all_texts(tokens: Tokens) -> tuple[pl.Series, np.ndarray]:
-    """The messages, location fields and descriptions together, and the subject of each."""
-    texts, subjects = zip(*(tokens[field] for field in tokens if field != "timezone"), strict=True)
-    return pl.concat(texts), np.concatenate(subjects)
+def training_batches(subjects: Subjects, settings: UnifiedSettings) -> Iterator[Subjects]:
+    return (newest_posts(batch, settings.max_posts) for batch in subjects.batches(whole_authors=True))
 
 
 @dataclass(frozen=True)
@@ -43,28 +39,40 @@ class Encoder:
     links: Links | None
 
     @classmethod
-    def fit(cls, subjects: Subjects, tokens: Tokens, links: Links | None, settings: UnifiedSettings) -> Self:
-        texts, subject = all_texts(tokens)
-        authors = subjects.table["author"]
-        words = Vocabulary.fit(texts, authors.gather(subject), settings.least_authors, settings.vocabulary)
-        timezones = (
-            Vocabulary.fit(tokens["timezone"][0], authors, settings.least_authors) if "timezone" in tokens else None
-        )
-        return cls(settings, words, timezones, links)
+    def fit(cls, subjects: Subjects, metadata: bool, links: Links | None, settings: UnifiedSettings) -> Self:
+        def vocabulary(fields: tuple[str, ...], most: int | None) -> Vocabulary:
+            parts = (_written(batch, fields) for batch in training_batches(subjects, settings))
+            return Vocabulary.fit(parts, settings.least_authors, most)
+
+        words = vocabulary(_WORDED if metadata else _WORDED[:1], settings.vocabulary)
+        return cls(settings, words, vocabulary(("timezone",), None) if metadata else None, links)
 
     def read(self, subjects: Subjects) -> Users:
         subjects = newest_posts(subjects, self.settings.max_posts)
-        return self.encode(subjects, tokens_for(subjects, self.timezones is not None))
-
-    def encode(self, subjects: Subjects, tokens: Tokens) -> Users:
-        messages, *profile = (self._texts(tokens[field][0]) for field in tokens if field != "timezone")
+        fields = _WORDED if self.timezones else _WORDED[:1]
+        messages, *profile = (self._texts(tokens_of(subjects, field)[0]) for field in fields)
         return Users(
             messages,
             subjects.post_starts,
             tuple(profile),
-            self.timezones.ids(tokens["timezone"][0].list.first()) if self.timezones else None,
+            self.timezones.ids(tokens_of(subjects, "timezone")[0].list.first()) if self.timezones else None,
             self.links.of(subjects) if self.links else None,
         )
+
+    def read_on_disk(self, subjects: Subjects) -> Users:
+        """Like `read`, for any number of subjects."""
+        zones: list[np.ndarray] = []
+
+        def lists_of(batch: Subjects) -> list[Lists]:
+            users = self.read(batch)
+            if users.timezone is not None:
+                zones.append(users.timezone)
+            return [users.messages, *users.profile, *([users.links] if users.links else [])]
+
+        messages, *others = (Lists(*rows) for rows in rows_on_disk(map(lists_of, subjects.batches())))
+        links = others.pop() if self.links else None
+        timelines = starts_of(np.diff(subjects.post_starts).clip(max=self.settings.max_posts))
+        return Users(messages, timelines, tuple(others), np.concatenate(zones) if zones else None, links)
 
     def _texts(self, tokens: pl.Series) -> Lists:
         """A missing or empty text is the unknown token."""
@@ -81,6 +89,12 @@ class Encoder:
         timezones = Vocabulary.from_table(state.tables["timezones"]) if "timezones" in state.tables else None
         links = Links.restore(state) if "users" in state.tables else None
         return cls(settings, Vocabulary.from_table(state.tables["words"]), timezones, links)
+
+
+def _written(subjects: Subjects, fields: tuple[str, ...]) -> tuple[pl.Series, pl.Series]:
+    """The tokens of each text in these fields, and its author."""
+    texts, owners = zip(*(tokens_of(subjects, field) for field in fields), strict=True)
+    return pl.concat(texts), subjects.authors.gather(np.concatenate(owners))
 
 
 def evidence_in(users: Users) -> dict[str, np.ndarray]:

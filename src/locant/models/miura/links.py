@@ -1,5 +1,6 @@
 """The reduced mention network of section 4.2: what a saved model keeps of it, and each subject's linked users."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -28,13 +29,17 @@ class Links:
     mentions: pl.DataFrame
 
     @classmethod
-    def fit(cls, subjects: Subjects, city: np.ndarray, cities: int, least_mentions: int) -> Self:
-        own = own_keys(subjects)
-        mentions = mentions_of(subjects, own).drop("subject")
-        often = mentions.group_by(key="target").len().filter(pl.col("len") >= least_mentions).select("key")
+    def fit(cls, batches: Iterable[Subjects], city: np.ndarray, cities: int, least_mentions: int) -> Self:
+        """An author's subjects must share a batch."""
+        keys, counts = [], []
+        for subjects in batches:
+            keys.append(own_keys(subjects))
+            counts.append(mentions_of(subjects, keys[-1]).group_by("source", "target").len())
+        own, mentions = np.concatenate(keys), pl.concat(counts)
+        often = mentions.group_by(key="target").agg(pl.sum("len")).filter(pl.col("len") >= least_mentions).select("key")
         users = home_areas(own, city).join(often, on="key", how="full", coalesce=True)
         users = users.select("key", city=pl.col("area").fill_null(cities)).sort("key")
-        return cls(users, mentions.unique().sort("target", "source"))
+        return cls(users, mentions.drop("len").unique().sort("target", "source"))
 
     def of(self, subjects: Subjects) -> Lists:
         """Pairs (user, city) for the users whom each subject mentions or is mentioned by. Never its own author."""

@@ -15,7 +15,7 @@ from locant.geo.places import Places
 from locant.models.contract import Model, Run, State
 from locant.models.miura import paper
 from locant.models.miura.areas import Areas
-from locant.models.miura.encoder import Encoder, Tokens, all_texts, evidence_in, newest_posts, tokens_for
+from locant.models.miura.encoder import Encoder, evidence_in, training_batches
 from locant.models.miura.explaining import layer_weights, reasons
 from locant.models.miura.links import Links
 from locant.models.miura.settings import UnifiedSettings
@@ -55,15 +55,13 @@ class Unified(Model):
     def fit(cls, train: Examples, dev: Examples, settings: UnifiedSettings, run: Run) -> Self:
         train, device = train.labelled(), choose_device(run.device)
         cities, city = Areas.cities(train.points, run)
-        subjects = newest_posts(train.subjects, settings.max_posts)
-        tokens = tokens_for(subjects, run.kind in _WITH_METADATA)
-        links = Links.fit(subjects, city, len(cities), settings.least_mentions) if run.kind in _WITH_NETWORK else None
-        encoder = Encoder.fit(subjects, tokens, links, settings)
+        batches = training_batches(train.subjects, settings)
+        links = Links.fit(batches, city, len(cities), settings.least_mentions) if run.kind in _WITH_NETWORK else None
+        encoder = Encoder.fit(train.subjects, run.kind in _WITH_METADATA, links, settings)
         with seeded(run.seed):
             model = cls(cities, encoder, _build(encoder, len(cities)))
-        model._pretrain(tokens, run.seed)
-        users = encoder.encode(subjects, tokens)
-        del tokens
+        users = encoder.read_on_disk(train.subjects)
+        model._pretrain(users, run.seed)
         model.network.to(device)
         train_network(model._task(users, city, dev, device), train, settings, run, "Acc@161 {:.1f}%")
         return model
@@ -106,11 +104,13 @@ class Unified(Model):
                 output = self.network(block)
             yield block, output
 
-    def _pretrain(self, tokens: Tokens, seed: int) -> None:
+    def _pretrain(self, users: Users, seed: int) -> None:
         settings, words, links = self.encoder.settings, self.encoder.words, self.encoder.links
         if settings.word_epochs and len(words) > 2:
             log.info("Pre-training vectors for %s words.", f"{len(words.tokens):,}")
-            vectors = word_vectors(all_texts(tokens)[0], words, settings.word_size, settings.word_epochs, seed)
+            vectors = word_vectors(
+                [users.messages, *users.profile], words, settings.word_size, settings.word_epochs, seed
+            )
             self.network.words.weight.data[1:] = _WORD_SCALE * torch.from_numpy(vectors)
         if links and settings.line_samples != 0:
             log.info("Pre-training vectors for %s users.", f"{len(links.users):,}")
@@ -121,7 +121,7 @@ class Unified(Model):
         settings, network = self.encoder.settings, self.network
         size = settings.batch or int(np.clip(len(users) // 100, 16, 256))
         centres = self.cities.sites.points
-        dev_users, dev_city = self.encoder.read(dev.subjects), nearest(centres, dev.points)
+        dev_users, dev_city = self.encoder.read_on_disk(dev.subjects), nearest(centres, dev.points)
 
         def batches(generator: np.random.Generator, epoch: int) -> list[np.ndarray]:
             for optimiser, rate in zip(optimisers, (settings.learning_rate, settings.embedding_rate), strict=True):

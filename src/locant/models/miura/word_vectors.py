@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
+from locant.nets.unified import Lists
 from locant.text.vocabulary import Vocabulary
 
 _BUCKETS_PER_WORD, _MOST_BUCKETS = 10, 2_000_000
@@ -15,18 +16,23 @@ _BUCKETS_PER_WORD, _MOST_BUCKETS = 10, 2_000_000
 class _Sentences:
     """Can be gone through once for each epoch, without holding every token as a Python string."""
 
-    texts: pl.Series
+    fields: list[Lists]
+    vocabulary: Vocabulary
 
     def __iter__(self) -> Iterator[list[str]]:
-        for first in range(0, len(self.texts), 10_000):
-            yield from self.texts.slice(first, 10_000).to_list()
+        spelling = np.array(["", *self.vocabulary.tokens], object)  # gensim passes over a word that it does not know
+        for ids, starts in self.fields:
+            for first, end in pairwise(starts):
+                yield spelling[ids[first:end]].tolist()
 
 
-def word_vectors(texts: pl.Series, vocabulary: Vocabulary, size: int, epochs: int, seed: int) -> np.ndarray:
-    """A vector for each of the vocabulary's tokens, from lists of tokens. Their values have a mean square of 1."""
+def word_vectors(fields: list[Lists], vocabulary: Vocabulary, size: int, epochs: int, seed: int) -> np.ndarray:
+    """A vector for each of the vocabulary's tokens, from encoded texts. Their values have a mean square of 1."""
     from gensim.models import FastText
 
-    uses = np.bincount(vocabulary.encode(texts)[0], minlength=len(vocabulary))[1:]
+    uses = np.zeros(len(vocabulary), np.int64)
+    for field in fields:
+        np.add.at(uses, field.ids, 1)
     tokens = vocabulary.tokens.to_list()
     model = FastText(
         vector_size=size,
@@ -40,8 +46,10 @@ def word_vectors(texts: pl.Series, vocabulary: Vocabulary, size: int, epochs: in
         seed=seed % 2**32,
         workers=1,  # more would make the result depend on their timing
     )
-    model.build_vocab_from_freq(dict(zip(tokens, uses.tolist(), strict=True)))
-    model.train(_Sentences(texts), total_examples=len(texts), epochs=epochs)
+    model.build_vocab_from_freq(dict(zip(tokens, uses[1:].clip(1).tolist(), strict=True)))
+    model.train(
+        _Sentences(fields, vocabulary), total_examples=sum(len(field.starts) - 1 for field in fields), epochs=epochs
+    )
     vectors = model.wv[tokens]
     # After little training all the vectors share one direction, which says nothing about any word.
     vectors -= vectors.mean(axis=0)

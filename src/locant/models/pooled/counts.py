@@ -1,11 +1,13 @@
 """Count the distinct training authors that show each piece, at each node of the tree."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numba import njit
 
+from locant.disk import joined_on_disk
 from locant.geo.tree import DEPTH, Tree
 from locant.models.evidence.meanings import add_upwards, empty_tally
 from locant.models.evidence.prior import Homes, Prior, prior_of
@@ -37,6 +39,13 @@ class Sightings:
         weight = np.repeat((1 / repeats).astype(np.float32), repeats)
         return cls(key[new_piece], np.append(np.flatnonzero(new_piece), len(key)), author, leaf, weight)
 
+    @classmethod
+    def join(cls, parts: Iterable[Self]) -> Self:
+        """From consecutive ranges of keys. The result is on disk."""
+        columns = ((part.key, np.diff(part.starts), part.author, part.leaf, part.weight) for part in parts)
+        key, lengths, *by_sighting = joined_on_disk(columns)
+        return cls(key, starts_of(lengths), *by_sighting)
+
     def own(self, piece: np.ndarray, subject: np.ndarray, author: np.ndarray) -> Own:
         """What must be left out when these authors use these pieces."""
         first, end = _ranges(self.starts, self.author, piece, author)
@@ -44,14 +53,17 @@ class Sightings:
 
     def tally(self, prior: Prior, bar: Bar) -> Tally:
         """Only the counts that could clear `bar`, with or without one author. That drops most of a common word's."""
-        parts: list[list[np.ndarray]] = []
-        done, pieces = 0, len(self.key)
+        pieces = len(self.key)
         lengths, total = np.zeros(pieces, np.int64), np.zeros(pieces, np.float32)
-        while done < pieces or not parts:
-            part = empty_tally(0, 20 * len(prior.parent))._replace(starts=lengths, total=total)
-            done, used = _tally(part, done, self.starts, self.leaf, self.weight, prior, bar)
-            parts.append([column[:used].copy() for column in part[1:4]])
-        node, seen, seen_above = (np.concatenate(column) for column in zip(*parts, strict=True))
+        room = empty_tally(0, 20 * len(prior.parent))._replace(starts=lengths, total=total)
+
+        def parts() -> Iterator[list[np.ndarray]]:
+            done = -1
+            while done < pieces:
+                done, used = _tally(room, max(done, 0), self.starts, self.leaf, self.weight, prior, bar)
+                yield [column[:used] for column in room[1:4]]
+
+        node, seen, seen_above = joined_on_disk(parts())
         return Tally(starts_of(lengths), node, seen, seen_above, total)
 
 

@@ -10,7 +10,7 @@ from locant.geo.distance import Points
 from locant.geo.tree import COUNTRY_DEPTH, DEPTH
 from locant.models.builtin.model import Builtin, builtin_model
 from locant.models.contract import Run
-from locant.models.evidence.judgement import Judgement, weigh_named
+from locant.models.evidence.judgement import Judgement
 from locant.models.evidence.learning import weighed
 from locant.models.evidence.prior import Prior, prior_of
 from locant.models.evidence.topics import without_topics
@@ -24,8 +24,10 @@ from locant.models.pooled.settings import PooledSettings
 from locant.models.pooled.sharing import LEAST_AUTHORS
 from locant.posts.labels import Examples
 from locant.progress import log
+from locant.text.keys import keys
 
-_MOST_LESSONS = 100_000  # more than the networks will ever be shown
+# The networks are shown a fixed amount of evidence, so long timelines need fewer subjects than single posts.
+_LESSONS, _LESSON_POSTS = (10_000, 100_000), 1_000_000
 _CALIBRATION_SUBJECTS = 5000
 _POSTS_EACH = 6  # lessons from one author, at most
 _DEAF = 1e7  # a strength of the gazetteer that no count of authors moves
@@ -47,8 +49,8 @@ def fit(train: Examples, dev: Examples, settings: PooledSettings, run: Run) -> F
     tree, labelled = builtin.gazetteer.tree, train.labelled()
     helpers = _helpers(builtin, train, settings)
     located = Examples.join([labelled, helpers, dev])
-    located = Examples(without_topics(located.subjects, builtin.survey([labelled.subjects]).topics), located.points)
-    author = np.concatenate(author_numbers(Examples.join([labelled, helpers]).subjects, dev.subjects))
+    located = Examples(without_topics(located.subjects, _topics(builtin, labelled)), located.points)
+    author = author_numbers(labelled.subjects.authors, helpers.subjects.authors, dev.subjects.authors)
     leaf = (tree.first_leaf + tree.places.at(located.points)).astype(np.int32)
     train_rows, dev_rows = np.arange(len(labelled)), np.arange(len(located) - len(dev), len(located))
 
@@ -63,7 +65,8 @@ def fit(train: Examples, dev: Examples, settings: PooledSettings, run: Run) -> F
         strength = np.where(np.arange(DEPTH + 1) > COUNTRY_DEPTH + 1, _DEAF, counts.prior.strength)
         counts = replace(counts, labelled_prior=prior_of(tree, counts.prior.authors[tree.first_leaf :], strength))
 
-    studied, tested = _split(train_rows, dev_rows, author, random)
+    most = np.clip(_LESSON_POSTS * len(located) / located.subjects.post_starts[-1], *_LESSONS)
+    studied, tested = _split(train_rows, dev_rows, author, int(most), random)
     taught = np.concatenate([studied, tested])
     lessons = lessons_of(located.subjects.take(taught), author[taught], leaf[taught], counts, builtin, settings)
     train_lessons, dev_lessons = np.split(np.arange(len(taught)), [len(studied)])
@@ -71,16 +74,24 @@ def fit(train: Examples, dev: Examples, settings: PooledSettings, run: Run) -> F
 
     centres = _centres(labelled.points, leaf[train_rows] - tree.first_leaf, author[train_rows])
     authors = counts.labelled_prior.authors[tree.first_leaf :]
-    parts = Parts(weights, Lexicon.of(counts, weights), authors, counts.labelled_prior.strength, centres)
+    parts = Parts(
+        weights, Lexicon.of(counts, weights, settings.coarseness), authors, counts.labelled_prior.strength, centres
+    )
     judgements = [
-        _rehearse(sheet, weights, builtin.prior, counts.labelled_prior, settings.strangers)
+        _rehearse(sheet, weights, builtin.prior, counts.labelled_prior, settings)
         for sheet in sheets(counts, lessons, np.array_split(dev_lessons, len(tested) // _AT_ONCE + 1))
     ]
     return Fitted(builtin, parts, judgements, located.points[tested])
 
 
+def _topics(builtin: Builtin, train: Examples) -> tuple[str, ...]:
+    key = keys(train.subjects.authors)
+    sampled = np.flatnonzero(key <= np.unique(key)[: builtin.survey_authors][-1])
+    return builtin.survey(train.subjects.take(sampled).batches(whole_authors=True)).topics
+
+
 def _split(
-    train: np.ndarray, dev: np.ndarray, author: np.ndarray, random: np.random.Generator
+    train: np.ndarray, dev: np.ndarray, author: np.ndarray, most: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The subjects that the networks learn from, and those that stop and calibrate them.
 
@@ -90,7 +101,7 @@ def _split(
     def few_each(rows: np.ndarray) -> np.ndarray:
         rows = random.permutation(rows)
         turn = pl.DataFrame({"author": author[rows]}).select(pl.int_range(pl.len()).over("author")).to_series()
-        return np.sort(rows[turn.to_numpy() < _POSTS_EACH][:_MOST_LESSONS])
+        return np.sort(rows[turn.to_numpy() < _POSTS_EACH][:most])
 
     train, dev = few_each(train), few_each(dev)
     authors = random.permutation(np.unique(author[train]))
@@ -101,7 +112,7 @@ def _split(
 
 def _helpers(builtin: Builtin, train: Examples, settings: PooledSettings) -> Examples:
     """Authors with no geotag whose words and mentions are counted all the same. They are never in the loss."""
-    authors = train.subjects.table["author"]
+    authors = train.subjects.authors
     untagged = ~authors.is_in(authors.filter(train.points.known).implode()).to_numpy()
     helpers = guessed(builtin, train.subjects.take(np.flatnonzero(untagged & settings.unlabelled)))
     if len(helpers):
@@ -109,10 +120,12 @@ def _helpers(builtin: Builtin, train: Examples, settings: PooledSettings) -> Exa
     return helpers
 
 
-def _rehearse(sheet: Sheet, weights: dict[str, np.ndarray], world: Prior, trained: Prior, share: float) -> Judgement:
+def _rehearse(
+    sheet: Sheet, weights: dict[str, np.ndarray], world: Prior, trained: Prior, settings: PooledSettings
+) -> Judgement:
     names, pieces = sheet.uses({name: torch.from_numpy(array) for name, array in weights.items()})
-    plain, learnt = weigh_named(sheet.named, sheet.builtin_dials).scores, (weighed(names)[1], weighed(pieces)[1])
-    return Judgement([], strangers.mixed(world, trained, plain, learnt, sheet.homes, share))
+    plain, learnt = (sheet.named, sheet.builtin_dials), (weighed(names)[1], weighed(pieces)[1])
+    return Judgement([], strangers.mixed(world, trained, plain, learnt, sheet.homes, settings))
 
 
 def _centres(points: Points, place: np.ndarray, author: np.ndarray) -> pl.DataFrame:

@@ -21,8 +21,8 @@ def guessed(builtin: Builtin, subjects: Subjects, drawn: bool = False) -> Exampl
 
     Labels that must stand in for geotags are `drawn` from the belief, so that they are as often elsewhere as those are.
     """
-    candidates = np.flatnonzero(subjects.table["location"].is_not_null().to_numpy())
-    candidates = candidates[np.argsort(keys(subjects.table["author"].gather(candidates)), kind="stable")]
+    candidates = np.flatnonzero(pl.concat(batch.table["location"].is_not_null() for batch in subjects.batches()))
+    candidates = candidates[np.argsort(keys(subjects.authors.gather(candidates)), kind="stable")]
     subjects = subjects.take(np.sort(candidates[np.diff(subjects.post_starts)[candidates].cumsum() <= _MOST_POSTS]))
     parts = [Examples(subjects.take(np.zeros(0, int)), Points(np.zeros(0), np.zeros(0)))]
     for batch in subjects.batches() if len(subjects) else ():
@@ -36,7 +36,7 @@ def guessed(builtin: Builtin, subjects: Subjects, drawn: bool = False) -> Exampl
 
 def _draw(belief: Belief, subjects: Subjects) -> Points:
     """The luck of the draw is in the author's key, so it does not depend on the order of the input."""
-    luck = np.arange(len(belief)) + keys(subjects.table["author"] + " draw") / 2.0**64
+    luck = np.arange(len(belief)) + keys(subjects.authors + " draw") / 2.0**64
     item = np.searchsorted(np.cumsum(belief.weight, dtype=np.float64), luck)
     return belief.sites.points[belief.site[item.clip(belief.starts[:-1], belief.starts[1:] - 1)]]
 

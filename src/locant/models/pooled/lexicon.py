@@ -36,7 +36,7 @@ class Lexicon:
     value: np.ndarray
 
     @classmethod
-    def of(cls, counts: Counts, weights: weighing.Weights) -> Self:
+    def of(cls, counts: Counts, weights: weighing.Weights, coarseness: float) -> Self:
         seen, key = counts.sightings, counts.sightings.key
         alone = seen.leaf[seen.starts[:-1]].astype(np.int64) << 4 | kind_of(key)
         likeness = np.where(np.diff(seen.starts) == 1, -1 - alone, np.arange(len(key)))
@@ -46,7 +46,7 @@ class Lexicon:
             terms = terms_of(counts.tally, pieces, counts.prior, nothing_own(len(pieces)), no_homes(1), counts.bar)
             dials = weighing.piece_dials(weights, weighing.piece_inputs(kind_of(key[pieces]), terms))
             starts, node, value = weigh(terms, np.arange(len(pieces)), np.exp(dials))
-            kept = np.abs(value) >= _LEAST_VALUE
+            kept = np.abs(value) >= _LEAST_VALUE * coarseness
             lengths = np.bincount(row_numbers(starts)[kept], minlength=len(pieces))
             parts.append(
                 (terms.total, weighing.piece_strength(terms), lengths, node[kept], terms.level[kept], value[kept])

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 
 from locant.belief.belief import Belief
@@ -14,6 +15,7 @@ from locant.models.builtin.model import Builtin, builtin_model
 from locant.models.contract import Run, State
 from locant.models.evidence.judgement import EVIDENCE, Judgement, Weighed, belief_from, weigh_named
 from locant.models.evidence.prior import no_homes, prior_of, sites_of
+from locant.models.evidence.prose import Prose
 from locant.models.evidence.terms import EXPONENT
 from locant.models.evidence.topics import without_topics
 from locant.models.pooled import strangers, weighing
@@ -35,7 +37,7 @@ class Pooled(Builtin):
 
     def __init__(self, builtin: Builtin, settings: PooledSettings, parts: Parts) -> None:
         super().__init__(builtin.gazetteer, builtin.matrix, builtin.offsets)
-        self.settings, self.parts, self.strangers = settings, parts, settings.strangers
+        self.settings, self.parts = settings, parts
         self.prior = prior_of(self.gazetteer.tree, parts.authors, parts.strength)
         self._weights = {name: array.astype(np.float64) for name, array in parts.weights.items()}
         self._rehearsal: tuple[Belief, Points] | None = None
@@ -69,12 +71,12 @@ class Pooled(Builtin):
     def survey(self, batches: Iterable[Subjects]) -> Self:
         sample: list[Subjects] = []
         surveyed = super().survey(strangers.sampling(batches, sample))
-        for subjects in sample:
-            named = self.gazetteer.read(without_topics(subjects, surveyed.topics))
+        for subjects in sample if self.settings.strangers else ():
+            named = self.gazetteer.read(Prose(without_topics(subjects, surveyed.topics)))
             plain = weigh_named(named, self.log_dials(named)).scores
             ratio = strangers.strangeness(self.gazetteer.prior, self.prior, plain, no_homes(len(subjects)))
-            if self.strangers and (share := strangers.share_of_strangers(ratio)):
-                surveyed.strangers = share
+            if share := strangers.share_of_strangers(ratio):
+                surveyed.settings = msgspec.structs.replace(self.settings, strangers=share)
                 log.warning(
                     "About %.0f%% of the input seems to be from elsewhere than the training authors, "
                     "so the answers lean on the built-in model.",
@@ -101,10 +103,11 @@ class Pooled(Builtin):
         return sites_of(tree, self.prior, Points(lat, lon))
 
     def _judge(self, subjects: Subjects) -> Judgement:
-        lexicon, pieces = self.parts.lexicon, pieces_of(subjects, self.settings)
+        prose = Prose(subjects)
+        lexicon, pieces = self.parts.lexicon, pieces_of(prose, self.settings)
         known, rows = lexicon.find(pieces.key)
         starts, kind = np.searchsorted(known, pieces.starts), kind_of(pieces.key[known])
-        named = self.gazetteer.read(subjects)
+        named = self.gazetteer.read(prose, self.settings.coarseness)
         builtin_dials = self.log_dials(named)
         context = weighing.context_of(named, builtin_dials, starts, kind, lexicon.strength[rows])
         gates = weighing.gates(self._weights, context)
@@ -115,11 +118,8 @@ class Pooled(Builtin):
         terms = lexicon.terms(rows, weighing.gate_rows(starts, kind), np.exp(gates.astype(np.float32)))
         counted = Weighed(starts, _EVIDENCE_OF_KIND[kind], terms, lambda: pieces.wording(known))
 
-        plain, learnt, homes = (
-            weigh_named(named, builtin_dials).scores,
-            (names.scores, counted.scores),
-            no_homes(len(subjects)),
+        learnt, homes = (names.scores, counted.scores), no_homes(len(subjects))
+        weights = strangers.mixed(
+            self.gazetteer.prior, self.prior, (named, builtin_dials), learnt, homes, self.settings
         )
-        return Judgement(
-            [names, counted], strangers.mixed(self.gazetteer.prior, self.prior, plain, learnt, homes, self.strangers)
-        )
+        return Judgement([names, counted], weights)

@@ -1,17 +1,17 @@
 """Pieces of evidence that can be counted: words, handles, fields. Each is a key with its kind in the lowest bits."""
 
-from functools import cache
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numba import njit
 
+from locant.models.evidence.prose import Prose
 from locant.models.pooled.settings import PooledSettings
-from locant.posts.subjects import Subjects
+from locant.models.pooled.spoken import keys_or_zero, plain_words, tokens
 from locant.ragged import starts_of
-from locant.text.keys import BASE, code_points, key_of, keys, scramble
-from locant.text.tokens import HANDLE_TOKEN, LINK_TOKEN, tokenize
+from locant.text.keys import BASE, code_points, scramble
 
 # With the kind of evidence that each is reported as.
 KINDS = {
@@ -47,11 +47,11 @@ class Pieces(NamedTuple):
     starts: np.ndarray
     key: np.ndarray
     token: np.ndarray  # where in `tokens` it was first met
-    tokens: pl.Series
+    tokens: Callable[[], pl.Series]
 
     def wording(self, items: np.ndarray) -> pl.Series:
-        kind, token = kind_of(self.key[items]), self.token[items]
-        first, second = self.tokens.gather(token), self.tokens.gather(np.minimum(token + 1, len(self.tokens) - 1))
+        kind, token, tokens = kind_of(self.key[items]), self.token[items], self.tokens()
+        first, second = tokens.gather(token), tokens.gather(np.minimum(token + 1, len(tokens) - 1))
         return pl.select(
             pl.when(pl.Series(np.isin(kind, [PAIR, BIO_PAIR])))
             .then(first + " " + second)
@@ -72,53 +72,35 @@ def counted_as(key: np.ndarray) -> np.ndarray:
     return key & ~KIND_MASK | swapped.astype(np.uint64)
 
 
-def pieces_of(subjects: Subjects, settings: PooledSettings) -> Pieces:
+def pieces_of(prose: Prose, settings: PooledSettings) -> Pieces:
     """Pairs and runs of letters are taken from a subject's newest posts only, until there are `settings.letters`."""
-    table, posts, count = subjects.table, subjects.posts, len(subjects)
-    own, of_post = np.arange(count), posts["subject"].to_numpy().astype(np.int64)
-    spoken = tokenize(pl.concat([table["location"], table["description"], posts["text"]]))
+    table, posts, count = prose.subjects.table, prose.subjects.posts, len(prose.subjects)
+    own, of_post = np.arange(count), prose.owner[2 * count :]
+    spoken, locations = plain_words(prose) if settings.plain_words else tokens(prose)
     # By kind: the values that are one piece as a whole, and their subjects.
     wholes = {
-        PLACE: (spoken[:count].list.join(" "), own),
+        PLACE: (locations, own),
         ZONE: (table["timezone"], own),
         SELF: (table["handle"], own),
         LANGUAGE: (posts["lang"], of_post),
         HOUR: (_HOURS.gather(posts["created_at"].dt.hour()), of_post),
     }
-    # A group is a list of tokens, or one whole value. It has a subject, and the kind of its single tokens.
-    lists = spoken.append(posts["mentions"])
+    values = pl.concat([posts["mentions"].explode(empty_as_null=False), *(values for values, _ in wholes.values())])
+    # A group is the tokens of a text, a post's mentions, or one whole value. It has a subject, and a kind.
     owners = [own, own, of_post, of_post, *(owner for _, owner in wholes.values())]
     subject = np.concatenate(owners)
     kind = np.repeat([PLACE_WORD, BIO_WORD, WORD, MENTION, *wholes], [len(owner) for owner in owners])
-    tokens = pl.concat([lists.explode(empty_as_null=False), *(values for values, _ in wholes.values())])
-    characters, token_starts = code_points(tokens)
-    group_starts = starts_of(np.append(lists.list.len().to_numpy(), np.ones(len(subject) - len(lists), int)))
+    lengths = np.ones(len(subject), np.int64)
+    lengths[: len(prose.owner) + len(posts)] = np.append(spoken.lengths, posts["mentions"].list.len().to_numpy())
+    token_key = np.append(spoken.key, keys_or_zero(*code_points(values)))
 
-    order = np.argsort(subject, kind="stable")
-    room = 2 * len(tokens) + min(settings.runs[1] * (len(characters) + len(tokens)), settings.letters * count)
-    starts, key, token = np.zeros(count + 1, np.int64), np.empty(room, np.uint64), np.empty(room, np.int32)
-    _collect(
-        characters,
-        token_starts,
-        _ignored_keys(),
-        group_starts,
-        order,
-        subject,
-        kind,
-        settings.letters,
-        settings.runs,
-        settings.pairs,
-        key,
-        token,
-        starts,
-    )
-    starts, key, token = _distinct(starts, key, token)
-    return Pieces(starts, key, token, tokens)
-
-
-@cache
-def _ignored_keys() -> np.ndarray:
-    return keys(pl.Series([HANDLE_TOKEN, LINK_TOKEN]))
+    letters = 0 if settings.plain_words else settings.letters
+    room = 2 * len(token_key) + min(settings.runs[1] * (len(spoken.characters) + len(token_key)), letters * count)
+    found = np.zeros(count + 1, np.int64), np.empty(room, np.uint64), np.empty(room, np.int32)
+    groups = starts_of(lengths), np.argsort(subject, kind="stable"), subject, kind
+    _collect(token_key, spoken.characters, spoken.starts, groups, letters, settings.runs, found)
+    starts, key, token = _distinct(*found)
+    return Pieces(starts, key, token, lambda: pl.concat([spoken.wording(), values]))
 
 
 @njit(cache=True, inline="always")
@@ -129,39 +111,34 @@ def _put(found: np.ndarray, tokens: np.ndarray, at: int, key: np.uint64, kind: i
 
 @njit(cache=True, nogil=True)
 def _collect(
+    token_key: np.ndarray,
     characters: np.ndarray,
     token_starts: np.ndarray,
-    ignored: np.ndarray,
-    group_starts: np.ndarray,
-    order: np.ndarray,
-    subject: np.ndarray,
-    kind_of_group: np.ndarray,
+    groups: tuple,
     most_letters: int,
     runs: tuple[int, int],
-    pairs: bool,
-    found: np.ndarray,
-    tokens: np.ndarray,
-    starts: np.ndarray,
+    pieces: tuple,
 ) -> None:
+    (group_starts, order, subject, kind_of_group), (starts, found, tokens) = groups, pieces
     at, current, letters = 0, -1, 0
     for group in order:
         if subject[group] != current:
             current, letters = subject[group], most_letters
         kind, previous = kind_of_group[group], np.uint64(0)
         for token in range(group_starts[group], group_starts[group + 1]):
-            first, end = token_starts[token], token_starts[token + 1]
-            key = key_of(characters, first, end)
-            if first == end or key == ignored[0] or key == ignored[1]:
+            key = token_key[token]
+            if not key:
                 previous = np.uint64(0)
                 continue
             at = _put(found, tokens, at, key, kind, token)
             if kind == MENTION:
                 at = _put(found, tokens, at, key, FRIEND, token)
-            if pairs and letters and previous and kind in (WORD, BIO_WORD):
+            if letters and previous and kind in (WORD, BIO_WORD):
                 at = _put(found, tokens, at, scramble(previous * BASE + key), kind + 1, token - 1)
             previous = key
-            if kind not in (WORD, PLACE_WORD):
+            if not letters or kind not in (WORD, PLACE_WORD):
                 continue
+            first, end = token_starts[token], token_starts[token + 1]
             # The token stands between two edges, so that its beginning and ending are pieces too.
             for start in range(first - 1, end):
                 run, width, position = np.uint64(1), 0, start

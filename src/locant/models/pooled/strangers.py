@@ -8,8 +8,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from locant.models.evidence.judgement import weigh_named
+from locant.models.evidence.named import Named
 from locant.models.evidence.posterior import Scores, log_likelihoods, no_scores, spread_out
 from locant.models.evidence.prior import Homes, Prior, no_homes
+from locant.models.pooled.settings import PooledSettings
 from locant.posts.subjects import Subjects
 from locant.text.keys import keys
 
@@ -29,13 +32,21 @@ def chances(ratio: np.ndarray, share: float) -> np.ndarray:
 
 
 def mixed(
-    world: Prior, trained: Prior, plain: Scores, learnt: tuple[Scores, Scores], homes: Homes, share: float
+    world: Prior,
+    trained: Prior,
+    names: tuple[Named, np.ndarray],
+    learnt: tuple[Scores, Scores],
+    homes: Homes,
+    settings: PooledSettings,
 ) -> Scores:
-    """Each subject's weights on nodes, if that share of all subjects are strangers."""
-    chance = chances(strangeness(world, trained, plain, homes), share)
+    """Each subject's weights on nodes. `names` come with the built-in model's dials."""
+    if not settings.strangers:
+        return spread_out(trained, *learnt, homes, np.ones(len(homes.starts) - 1), settings.coarseness)
+    plain = weigh_named(*names).scores
+    chance = chances(strangeness(world, trained, plain, homes), settings.strangers)
     chance = np.where(np.abs(chance - 0.5) > 0.5 - _LEAST_CHANCE, chance.round(), chance)
-    known = spread_out(trained, *learnt, homes, 1 - chance)
-    strange = spread_out(world, plain, no_scores(len(chance)), no_homes(len(chance)), chance)
+    known = spread_out(trained, *learnt, homes, 1 - chance, settings.coarseness)
+    strange = spread_out(world, plain, no_scores(len(chance)), no_homes(len(chance)), chance, settings.coarseness)
     if not len(strange.node):
         return known
     at = np.repeat(known.starts[1:], np.diff(strange.starts))
