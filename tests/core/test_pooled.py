@@ -104,3 +104,15 @@ def test_a_shareable_copy_has_no_handles_and_no_small_counts(pooled):
     assert shared.parts.lexicon.authors.min() >= 5
     lone = np.flatnonzero(pooled.model.parts.authors == 1)
     assert len(lone) and (shared.parts.authors[lone] != 1).all()
+
+
+def test_a_box_centre_is_named_after_the_city_that_its_authors_name():
+    def town(name, location, lat, lon, users):
+        ids = [f"{name}{number}" for number in range(users)]
+        return pl.DataFrame({"user_id": ids, "text": name, "location": location, "lat": lat, "lon": lon})
+
+    # The first point is nearest to Nova Iguaçu. The last is in Niterói, though some there write Rio too.
+    posts = [town("rio", "Rio de Janeiro, Brasil", -22.91, -43.44, 60), town("porto", "Porto", 41.15, -8.61, 60)]
+    model = locant.train(pl.concat([*posts, town("bay", "Rio de Janeiro", -22.88, -43.09, 30)]))
+    rows = locant.predict(pl.DataFrame({"text": ["rio", "bay"]}), model)
+    assert rows.select("city", "lat", "lon").rows() == [("Rio de Janeiro", -22.91, -43.44), ("Niterói", -22.88, -43.09)]

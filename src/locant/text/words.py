@@ -91,7 +91,9 @@ def _split(characters: np.ndarray, starts: np.ndarray, class_of: np.ndarray, fol
             if kind <= BREAK:
                 pending, previous = max(pending, kind), kind
                 continue
-            if previous <= BREAK or kind == _ALONE or (kind != previous and max(kind, previous) >= _KATAKANA):
+            other_script = kind != previous and max(kind, previous) >= _KATAKANA
+            hump = kind == _CAPITAL and previous == _SMALL and length[word] >= 4  # "#VisitChicago", but not "hElLo"
+            if previous <= BREAK or kind == _ALONE or other_script or hump:
                 word += 1
                 key[word], shift[word], gap[word], first[word] = 0, 1, pending, at - starts[text]
                 case[word] = UPPER if kind == _CAPITAL else LOWER if kind == _SMALL else CASELESS + (kind == _ALONE)

@@ -21,6 +21,7 @@ from locant.models.pooled.lessons import author_numbers, count, lessons_of
 from locant.models.pooled.lexicon import Lexicon
 from locant.models.pooled.parts import Parts
 from locant.models.pooled.settings import PooledSettings
+from locant.models.pooled.shared_points import places_of
 from locant.models.pooled.sharing import LEAST_AUTHORS
 from locant.posts.labels import Examples
 from locant.progress import log
@@ -51,7 +52,7 @@ def fit(train: Examples, dev: Examples, settings: PooledSettings, run: Run) -> F
     located = Examples.join([labelled, helpers, dev])
     located = Examples(without_topics(located.subjects, _topics(builtin, labelled)), located.points)
     author = author_numbers(labelled.subjects.authors, helpers.subjects.authors, dev.subjects.authors)
-    leaf = (tree.first_leaf + tree.places.at(located.points)).astype(np.int32)
+    leaf = (tree.first_leaf + places_of(located.points, labelled, builtin)).astype(np.int32)
     train_rows, dev_rows = np.arange(len(labelled)), np.arange(len(located) - len(dev), len(located))
 
     # Leaving one out makes dev as good as unseen even if it is counted. But a dev file of the user's own stays out,

@@ -26,7 +26,7 @@ def guessed(builtin: Builtin, subjects: Subjects, drawn: bool = False) -> Exampl
     subjects = subjects.take(np.sort(candidates[np.diff(subjects.post_starts)[candidates].cumsum() <= _MOST_POSTS]))
     parts = [Examples(subjects.take(np.zeros(0, int)), Points(np.zeros(0), np.zeros(0)))]
     for batch in subjects.batches() if len(subjects) else ():
-        belief = builtin.believe(_profile_only(batch))
+        belief = builtin.believe(profile_only(batch))
         sure = belief.evidence["location"] & (belief.mass_within_rings()[:, _NEAR_RING] >= _SURE)
         parts.append(Examples(batch, _draw(belief, batch) if drawn else belief.point).take(np.flatnonzero(sure)))
     clear = Examples.join(parts)
@@ -41,7 +41,7 @@ def _draw(belief: Belief, subjects: Subjects) -> Points:
     return belief.sites.points[belief.site[item.clip(belief.starts[:-1], belief.starts[1:] - 1)]]
 
 
-def _profile_only(subjects: Subjects) -> Subjects:
+def profile_only(subjects: Subjects) -> Subjects:
     """If the text helped to choose the label, the text would seem to predict it better than it does."""
     nothing = pl.lit(None, pl.String)
     return Subjects(subjects.table.with_columns(description=nothing), subjects.posts.with_columns(text=nothing))
