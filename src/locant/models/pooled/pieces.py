@@ -12,6 +12,7 @@ from locant.models.pooled.settings import PooledSettings
 from locant.models.pooled.spoken import keys_or_zero, plain_words, tokens
 from locant.ragged import starts_of
 from locant.text.keys import BASE, code_points, scramble
+from locant.text.tokens import HANDLE
 
 # With the kind of evidence that each is reported as.
 KINDS = {
@@ -26,13 +27,14 @@ KINDS = {
     "timezone": "timezone",
     "language": "language",
     "hour": "time",  # of posting, in UTC
+    "favourite": "text",  # a word that the subject uses more than once
     "mention": "network",  # counts where those who mention the same handle live
     "friend": "network",  # counts where the handle's owner lives
     "self": "network",  # the subject's own handle: counts where those who mention it live
     "close": "network",  # a handle that the subject mentions more than once
 }
 WORD, PAIR, LETTERS, BIO_WORD, BIO_PAIR, PLACE_WORD, PLACE_LETTERS, PLACE = range(8)
-ZONE, LANGUAGE, HOUR, MENTION, FRIEND, SELF, CLOSE = range(8, len(KINDS))
+ZONE, LANGUAGE, HOUR, FAVOURITE, MENTION, FRIEND, SELF, CLOSE = range(8, len(KINDS))
 PLENTIFUL = [PAIR, LETTERS, BIO_PAIR, PLACE_LETTERS]
 KIND_MASK = np.uint64(15)
 
@@ -85,13 +87,15 @@ def pieces_of(prose: Prose, settings: PooledSettings) -> Pieces:
         LANGUAGE: (posts["lang"], of_post),
         HOUR: (_HOURS.gather(posts["created_at"].dt.hour()), of_post),
     }
-    values = pl.concat([posts["mentions"].explode(empty_as_null=False), *(values for values, _ in wholes.values())])
-    # A group is the tokens of a text, a post's mentions, or one whole value. It has a subject, and a kind.
-    owners = [own, own, of_post, of_post, *(owner for _, owner in wholes.values())]
+    listed = table["description"].str.extract_all(HANDLE).list.eval(pl.element().str.slice(1).str.to_lowercase())
+    mentions = pl.concat([posts["mentions"], listed.fill_null([])])
+    values = pl.concat([mentions.explode(empty_as_null=False), *(values for values, _ in wholes.values())])
+    # A group is the tokens or the mentions of a text, or one whole value. It has a subject, and a kind.
+    owners = [own, own, of_post, np.append(of_post, own), *(owner for _, owner in wholes.values())]
     subject = np.concatenate(owners)
     kind = np.repeat([PLACE_WORD, BIO_WORD, WORD, MENTION, *wholes], [len(owner) for owner in owners])
     lengths = np.ones(len(subject), np.int64)
-    lengths[: len(prose.owner) + len(posts)] = np.append(spoken.lengths, posts["mentions"].list.len().to_numpy())
+    lengths[: len(prose.owner) + len(mentions)] = np.append(spoken.lengths, mentions.list.len().to_numpy())
     token_key = np.append(spoken.key, keys_or_zero(*code_points(values)))
 
     letters = 0 if settings.plain_words else settings.letters
@@ -153,7 +157,7 @@ def _collect(
 
 @njit(cache=True, nogil=True)
 def _distinct(starts: np.ndarray, found: np.ndarray, tokens: np.ndarray) -> tuple:
-    """Keep each subject's first of every key, in place. A mention that comes again is a close one."""
+    """Keep each subject's first of every key, in place. A mention or a word that comes again is a second piece."""
     size = 2
     while size < 2 * np.diff(starts).max():
         size *= 2
@@ -168,8 +172,8 @@ def _distinct(starts: np.ndarray, found: np.ndarray, tokens: np.ndarray) -> tupl
                 if slots[slot] < kept[subject]:
                     slots[slot], found[at], tokens[at], at = at, key, tokens[item], at + 1
                     break
-                if key & KIND_MASK != MENTION:
+                if key & KIND_MASK != MENTION and key & KIND_MASK != WORD:
                     break
-                key = key & ~KIND_MASK | np.uint64(CLOSE)
+                key = key & ~KIND_MASK | np.uint64(CLOSE if key & KIND_MASK == MENTION else FAVOURITE)
         kept[subject + 1] = at
     return kept, found[:at], tokens[:at]
