@@ -116,7 +116,7 @@ class Pooled(Builtin):
         dials[:, :, EXPONENT] += gates[weighing.gate_rows(named.starts, len(KINDS) + named.field)]
         names = weigh_named(named, dials.astype(np.float32))
         terms = lexicon.terms(rows, weighing.gate_rows(starts, kind), np.exp(gates.astype(np.float32)))
-        counted = Weighed(starts, _EVIDENCE_OF_KIND[kind], terms, lambda: pieces.wording(known))
+        counted = Weighed(starts, _EVIDENCE_OF_KIND[pieces.reported_kind(known)], terms, lambda: pieces.wording(known))
 
         learnt, homes = (names.scores, counted.scores), no_homes(len(subjects))
         weights = strangers.mixed(

@@ -16,7 +16,7 @@ from locant.text.tokens import HANDLE
 
 # With the kind of evidence that each is reported as.
 KINDS = {
-    "word": "text",
+    "word": "text",  # in any field
     "pair": "text",
     "letters": "text",
     "description word": "description",
@@ -50,6 +50,12 @@ class Pieces(NamedTuple):
     key: np.ndarray
     token: np.ndarray  # where in `tokens` it was first met
     tokens: Callable[[], pl.Series]
+    profile_ends: np.ndarray  # where the tokens of the location fields end, and those of the descriptions
+
+    def reported_kind(self, items: np.ndarray) -> np.ndarray:
+        """A word counts wherever it was written, and is reported as of the field where it was first met."""
+        kind, field = kind_of(self.key[items]), np.searchsorted(self.profile_ends, self.token[items], "right")
+        return np.where(np.isin(kind, [WORD, LETTERS, FAVOURITE]), np.array([PLACE_WORD, BIO_WORD, WORD])[field], kind)
 
     def wording(self, items: np.ndarray) -> pl.Series:
         kind, token, tokens = kind_of(self.key[items]), self.token[items], self.tokens()
@@ -99,12 +105,12 @@ def pieces_of(prose: Prose, settings: PooledSettings) -> Pieces:
     token_key = np.append(spoken.key, keys_or_zero(*code_points(values)))
 
     letters = 0 if settings.plain_words else settings.letters
-    room = 2 * len(token_key) + min(settings.runs[1] * (len(spoken.characters) + len(token_key)), letters * count)
+    room = 3 * len(token_key) + min(settings.runs[1] * (len(spoken.characters) + len(token_key)), letters * count)
     found = np.zeros(count + 1, np.int64), np.empty(room, np.uint64), np.empty(room, np.int32)
     groups = starts_of(lengths), np.argsort(subject, kind="stable"), subject, kind
     _collect(token_key, spoken.characters, spoken.starts, groups, letters, settings.runs, found)
     starts, key, token = _distinct(*found)
-    return Pieces(starts, key, token, lambda: pl.concat([spoken.wording(), values]))
+    return Pieces(starts, key, token, lambda: pl.concat([spoken.wording(), values]), groups[0][[count, 2 * count]])
 
 
 @njit(cache=True, inline="always")
@@ -135,6 +141,8 @@ def _collect(
                 previous = np.uint64(0)
                 continue
             at = _put(found, tokens, at, key, kind, token)
+            if kind in (BIO_WORD, PLACE_WORD):
+                at = _put(found, tokens, at, key, WORD, token)
             if kind == MENTION:
                 at = _put(found, tokens, at, key, FRIEND, token)
             if letters and previous and kind in (WORD, BIO_WORD):
