@@ -75,19 +75,21 @@ class Bench:
         return f"{figures['acc161']:.1f} / {figures['median_km']:,.0f}"
 
 
-def run_measured(words: list[object]) -> tuple[float, float]:
-    """Run a locant command, and return its seconds and the peak gigabytes of it and its children."""
-    start, peak = time.perf_counter(), 0
+def run_measured(words: list[object]) -> tuple[float, float, float]:
+    """Run a locant command. Return its seconds and peak gigabytes, with and without files that Linux can drop."""
+    start, peak, needed = time.perf_counter(), 0, 0
     process = psutil.Popen([sys.executable, "-m", "locant", "--quiet", *map(str, words)], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         try:
-            peak = max(peak, sum(part.memory_info().rss for part in [process, *process.children()]))
+            parts = [part.memory_info() for part in [process, *process.children()]]
         except psutil.NoSuchProcess:
             continue
+        peak = max(peak, sum(part.rss for part in parts))
+        needed = max(needed, sum(part.rss - getattr(part, "shared", 0) for part in parts))
         time.sleep(0.05)
     if process.returncode:
         sys.exit(f"Failed: locant {' '.join(map(str, words))}")
-    return time.perf_counter() - start, peak / 1e9
+    return time.perf_counter() - start, peak / 1e9, needed / 1e9
 
 
 def headline(bench: Bench) -> Iterator[Row]:
@@ -99,7 +101,7 @@ def headline(bench: Bench) -> Iterator[Row]:
     yield ["built-in", "`world2020`", *(f"{figures[name]:,.1f}" for name in names), "none"]
     for corpus in LEVELS:
         figures = bench.figures(corpus, model := bench.model(corpus))
-        seconds, gigabytes = json.loads(model.with_suffix(".json").read_bytes())
+        seconds, gigabytes, _ = json.loads(model.with_suffix(".json").read_bytes())
         yield [
             "`pooled`",
             f"`{corpus}`",

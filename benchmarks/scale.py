@@ -3,7 +3,7 @@
     python benchmarks/scale.py [width] [predict] [train] [--work FOLDER]
 
 `width` times each feature through each interface on 1, 1,000 and 1,000,000 posts. `predict` reads 1 GB and 10 GB of
-v1.1 JSON. `train` fits `pooled` on 100,000 and 1,000,000 users. Inputs stay in --work, which needs 12 GB.
+v1.1 JSON. `train` fits `pooled` and `cmdn` on 100,000 and 1,000,000 users. Inputs stay in --work, which needs 12 GB.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import polars as pl
@@ -60,17 +61,18 @@ def predict(work: Path) -> Iterator[Row]:
             file.write_bytes(files[0].read_bytes().replace(b"1101000", b"11%02d000" % number))
     yield ["`predict`, built-in", "Seconds", "Peak GB"]
     for inputs in (files[:1], files):
-        seconds, gigabytes = run_measured(["predict", *inputs, "-o", work / "out.parquet"])
+        seconds, gigabytes, _ = run_measured(["predict", *inputs, "-o", work / "out.parquet"])
         yield [f"{len(inputs)} GB of JSON", f"{seconds:.1f}", f"{gigabytes:.2f}"]
 
 
 def train(work: Path) -> Iterator[Row]:
-    yield ["`train`, `pooled`", "Seconds", "Peak GB"]
-    for users in (100_000, 1_000_000):
+    yield ["`train`, users with 10 posts each", "Seconds", "Peak GB", "Without mapped files"]
+    for users, options in product((100_000, 1_000_000), ([], ["--kind", "cmdn", "--set", "epochs=1"])):
         if not (posts := work / f"users{users}.parquet").exists():
-            locant.synth(users, posts, posts=10)
-        seconds, gigabytes = run_measured(["train", posts, "-o", work / "large"])
-        yield [f"{users:,} users with 10 posts each", f"{seconds:.0f}", f"{gigabytes:.1f}"]
+            locant.synth(users, posts, posts=10, geotagged=1)
+        seconds, *gigabytes = run_measured(["train", posts, *options, "--level", "user", "-o", work / "large"])
+        name = "one epoch of `cmdn`" if options else "`pooled`"
+        yield [f"{users:,}, {name}", f"{seconds:.0f}", *(f"{size:.1f}" for size in gigabytes)]
 
 
 if __name__ == "__main__":

@@ -28,6 +28,9 @@ PLACES = {
     "北海道札幌市": ("Sapporo", "Hokkaido"),
     "กรุงเทพมหานคร": ("Bangkok", "Bangkok"),
     "ÜT: -6.214,106.845": ("Jakarta", "Jakarta"),
+    "Wyoming, MI": ("Wyoming", "Michigan"),
+    "LSU '20": ("Baton Rouge", "Louisiana"),
+    "#VisitChicago": ("Chicago", "Illinois"),
     "Earth, Texas": ("Earth", "Texas"),
 }
 
@@ -40,6 +43,11 @@ def test_location_fields():
     rows = answers(location=list(PLACES))
     assert dict(zip(PLACES, rows.select("city", "region").rows(), strict=True)) == PLACES
     assert rows["evidence"].str.contains("location").all()
+
+
+def test_a_region_wins_over_a_town_of_its_name_elsewhere():
+    names = ["Wyoming", "Delaware", "Indiana", "Oregon", "Nevada"]
+    assert answers(location=[*names, *(f"{name}, USA" for name in names)])["region"].to_list() == 2 * names
 
 
 def test_jokes_and_everyday_words_are_not_places():

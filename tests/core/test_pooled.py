@@ -116,3 +116,24 @@ def test_a_box_centre_is_named_after_the_city_that_its_authors_name():
     model = locant.train(pl.concat([*posts, town("bay", "Rio de Janeiro", -22.88, -43.09, 30)]))
     rows = locant.predict(pl.DataFrame({"text": ["rio", "bay"]}), model)
     assert rows.select("city", "lat", "lon").rows() == [("Rio de Janeiro", -22.91, -43.44), ("Niterói", -22.88, -43.09)]
+
+
+def test_a_word_or_handle_is_evidence_from_the_field_where_it_was_written():
+    def town(word, lat, lon):
+        ids = [f"{word}{number}" for number in range(60)]
+        return pl.DataFrame({"user_id": ids, "text": f"{word} @{word}_news", "lat": lat, "lon": lon})
+
+    model = locant.train(pl.concat([town("zorble", 41.15, -8.61), town("quangle", 38.72, -9.14)]))
+    rows = locant.predict(pl.DataFrame({"text": "", "description": ["zorble", "@Zorble_News", "quangle"]}), model)
+    assert rows.select("city", "evidence").rows() == [
+        ("Porto", "description"),
+        ("Porto", "network"),
+        ("Lisbon", "description"),
+    ]
+
+
+def test_the_fast_preset_learns_and_explains(invented, newcomers):
+    fast = locant.train(invented, preset="fast")
+    assert locant.evaluate(newcomers, fast)["acc161"] > locant.evaluate(newcomers)["acc161"]
+    row = locant.predict(pl.DataFrame({"text": ["Hello from Leeds"]}), fast, explain=True)
+    assert "leeds" in [reason["piece"] for reason in row["explanation"][0]]

@@ -81,7 +81,7 @@ def subjects_of(posts: pl.DataFrame, level: Level) -> Subjects:
     """Group a posts table into subjects, in order of first appearance."""
     posts = posts.with_columns(subject_id(level), author=subject_id("user"))
     if posts["id"].n_unique() == len(posts):
-        return Subjects(posts.select("id", "author", *_PROFILE), posts.select(_POST).with_row_index("subject"))
+        return Subjects(posts[["id", "author", *_PROFILE]], posts[list(_POST)].with_row_index("subject"))
 
     # Nothing below may depend on the order of the file, so ties in time are settled by content.
     posts = posts.with_columns(subject=pl.col(ROW).min().over("id").rank("dense") - 1).sort(

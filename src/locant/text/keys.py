@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numba import njit
 
+import locant.compiling  # noqa: F401  (every job that compiles anything needs keys)
 from locant.ragged import starts_of
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
@@ -13,7 +14,9 @@ BASE = np.uint64(0x9E3779B97F4A7C15)
 
 def code_points(strings: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     """All the characters as one array, and the `starts` of the strings in it. A null is an empty string."""
-    strings = strings.cast(pl.String).fill_null("")
+    strings = strings.cast(pl.String)
+    if strings.has_nulls():
+        strings = strings.fill_null("")
     joined = strings.str.join("").item()
     return np.frombuffer(joined.encode("utf-32-le"), np.uint32), starts_of(strings.str.len_chars().to_numpy())
 

@@ -37,6 +37,7 @@ _TOKEN = "|".join(
 )
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff]+"
 _UNSPACED_RUN = re.compile(f"#?{_UNSPACED}")
+_FEW = 100  # texts, below which looking for exceptions costs more than it saves
 # Latin, Cyrillic, Arabic, quotation marks, Japanese, Korean and emoji, without their marks and compatibility forms.
 STABLE = (
     " -~\n\xc0-\u0131\u014a-\u017e\u0400-\u045f\u0621-\u064a\u200d\u2018-\u201f\u2600-\u27bf\u3001\u3002"
@@ -55,6 +56,8 @@ _NORMALISED = (
 
 def compatible(texts: pl.Series) -> pl.Series:
     """In NFKC. That is slow, and most texts have only characters that it never changes."""
+    if len(texts) < _FEW:
+        return texts.str.normalize("NFKC")
     doubtful = texts.str.contains(f"[^{STABLE}]").arg_true()
     return texts.clone().scatter(doubtful, texts[doubtful].str.normalize("NFKC")) if len(doubtful) else texts
 

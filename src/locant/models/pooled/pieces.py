@@ -40,6 +40,9 @@ KIND_MASK = np.uint64(15)
 
 _WIDE = 0x2E80  # from here on, a character counts as two letters
 _HOURS = pl.Series([f"{hour}:00 UTC" for hour in range(24)])
+_LISTED_HANDLES = (
+    pl.first().fill_null("").str.extract_all(HANDLE).list.eval(pl.element().str.slice(1).str.to_lowercase())
+)
 _EDGE = np.uint64(32)
 
 
@@ -93,8 +96,8 @@ def pieces_of(prose: Prose, settings: PooledSettings) -> Pieces:
         LANGUAGE: (posts["lang"], of_post),
         HOUR: (_HOURS.gather(posts["created_at"].dt.hour()), of_post),
     }
-    listed = table["description"].str.extract_all(HANDLE).list.eval(pl.element().str.slice(1).str.to_lowercase())
-    mentions = pl.concat([posts["mentions"], listed.fill_null([])])
+    listed = table["description"].to_frame().select(_LISTED_HANDLES).to_series()
+    mentions = pl.concat([posts["mentions"], listed])
     values = pl.concat([mentions.explode(empty_as_null=False), *(values for values, _ in wholes.values())])
     # A group is the tokens or the mentions of a text, or one whole value. It has a subject, and a kind.
     owners = [own, own, of_post, np.append(of_post, own), *(owner for _, owner in wholes.values())]

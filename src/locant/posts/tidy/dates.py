@@ -30,6 +30,9 @@ _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, 
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "aest": 10, "aedt": 11}
 _FILLERS = ("st", "nd", "rd", "th", "at", "of", "t")
 _YEARS = (1900, 2200)
+_WHOLE_SECONDS = pl.when(
+    pl.first().is_between(*(int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) * 10**6 for year in _YEARS))
+).then(pl.first() - pl.first() % 10**6)
 
 
 class Times(NamedTuple):
@@ -69,9 +72,7 @@ def _as_twitter(cells: pl.Series) -> pl.Series:
 
 def _whole_seconds(moments: pl.Series) -> pl.Series:
     """Years far outside social media's are placeholders, and Python's datetime cannot hold them all."""
-    micros = moments.to_physical()
-    first, last = (datetime(year, 1, 1, tzinfo=UTC).timestamp() * 1e6 for year in _YEARS)
-    return (micros - micros % 1_000_000).set(~micros.is_between(first, last).fill_null(True), None).cast(_DTYPE)
+    return moments.to_physical().to_frame().select(_WHOLE_SECONDS).to_series().cast(_DTYPE)
 
 
 def _both_ways(text: str) -> tuple[datetime | None, datetime | None]:
