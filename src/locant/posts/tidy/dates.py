@@ -30,9 +30,8 @@ _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, 
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "aest": 10, "aedt": 11}
 _FILLERS = ("st", "nd", "rd", "th", "at", "of", "t")
 _YEARS = (1900, 2200)
-_WHOLE_SECONDS = pl.when(
-    pl.first().is_between(*(int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) * 10**6 for year in _YEARS))
-).then(pl.first() - pl.first() % 10**6)
+_EARLIEST, _LATEST = (int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) * 10**6 for year in _YEARS)
+_WHOLE_SECONDS = pl.when(pl.first().is_between(_EARLIEST, _LATEST)).then(pl.first() - pl.first() % 10**6)
 
 
 class Times(NamedTuple):
