@@ -33,7 +33,7 @@ class Calibration:
     def fit(cls, mass: np.ndarray, error_km: np.ndarray) -> Self:
         """From `Belief.mass_within_rings` and the true errors of held-out subjects."""
         features = _features(mass)
-        weights = np.stack([_logistic(features[:, ring], error_km <= edge) for ring, edge in enumerate(RINGS_KM)])
+        weights = np.stack([_logistic(features[:, :, ring].T, error_km <= edge) for ring, edge in enumerate(RINGS_KM)])
         curve = cls(weights, COVERAGE)._curve(mass)
         low, high = 0.5, 0.999
         for _ in range(20):
@@ -51,7 +51,7 @@ class Calibration:
         return p161, np.where(p161 >= max(COVERAGE, self.level), np.minimum(radius, edge), radius)
 
     def _curve(self, mass: np.ndarray) -> np.ndarray:
-        curve = _sigmoid((_features(mass) * self.weights).sum(axis=2))
+        curve = _sigmoid(np.einsum("fsr,rf->sr", _features(mass), self.weights))
         curve[:, -1] = 1
         # The regressions know nothing of each other, so make the curve rise, outwards from the ring that matters most.
         curve[:, HIT_RING:] = np.maximum.accumulate(curve[:, HIT_RING:], axis=1)
@@ -60,9 +60,10 @@ class Calibration:
 
 
 def _features(mass: np.ndarray) -> np.ndarray:
+    """Shape (4, subjects, rings)."""
     odds = np.log((mass + _CLIP) / (1 - mass + _CLIP))
     # The slope may change for very sure beliefs: however much the evidence agrees, some people are travelling.
-    return np.stack([np.ones_like(odds), odds, odds[:, HIT_RING, None] - odds, np.maximum(odds - 1, 0)], axis=2)
+    return np.stack([np.ones_like(odds), odds, odds[:, HIT_RING, None] - odds, np.maximum(odds - 1, 0)])
 
 
 def _sigmoid(odds: np.ndarray) -> np.ndarray:

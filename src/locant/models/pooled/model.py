@@ -109,7 +109,7 @@ class Pooled(Builtin):
         starts, kind = np.searchsorted(known, pieces.starts), kind_of(pieces.key[known])
         named = self.gazetteer.read(prose, self.settings.coarseness)
         builtin_dials = self.log_dials(named)
-        context = weighing.context_of(named, builtin_dials, starts, kind, lexicon.strength[rows])
+        context = weighing.context_of(named, builtin_dials, starts, kind, lexicon.strength.take(rows, axis=0))
         gates = weighing.gates(self._weights, context)
 
         dials = builtin_dials + weighing.name_corrections(self._weights, weighing.name_inputs(named, builtin_dials))

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numba import njit
 
 from locant.geo.tree import DEPTH
 from locant.models.evidence.findings import FEATURES
@@ -34,9 +35,8 @@ _REACH = 8.0  # no network moves the logarithm of a dial further
 
 def run(weights: Weights, name: str, values: Any) -> Any:
     for layer in range(len(LAYERS[name]) - 1):
-        values = (values.clip(min=0) if layer else values) @ weights[f"{name}_{layer}"] + weights[
-            f"{name}_{layer}_bias"
-        ]
+        values = (values.clip(min=0) if layer else values) @ weights[f"{name}_{layer}"]
+        values += weights[f"{name}_{layer}_bias"]
     return values / (1 + abs(values) / _REACH)
 
 
@@ -52,7 +52,8 @@ def name_corrections(weights: Weights, inputs: Any) -> Any:
 
 def gates(weights: Weights, context: Any) -> Any:
     """Shape (subjects * sources, levels): log factors on exponents. They keep like evidence from counting twice."""
-    by_level = run(weights, "gate", context) - weights["damping"] * context[:, :, :SOURCES]
+    by_level = run(weights, "gate", context).reshape(-1, DEPTH, SOURCES)
+    by_level -= weights["damping"] * context[:, :SOURCES].reshape(-1, DEPTH, SOURCES)
     return by_level.swapaxes(1, 2).reshape(-1, DEPTH)
 
 
@@ -105,13 +106,32 @@ def piece_strength(terms: Terms) -> np.ndarray:
 def context_of(
     named: Named, builtin_dials: np.ndarray, starts: np.ndarray, kind: np.ndarray, strength: np.ndarray
 ) -> np.ndarray:
-    """Shape (subjects, levels, inputs): how much each source has to say at that level, and at all levels."""
-    subjects = len(starts) - 1
+    """Shape (subjects * levels, inputs): how much each source has to say at that level, and at all levels."""
     trust = 1 / (1 + np.exp(builtin_dials[:, :, NOISE].clip(max=30)))
-    strength = np.vstack([strength, named.terms.shape[named.row, :, GAIN] * trust])
-    cell = np.concatenate([gate_rows(starts, kind), gate_rows(named.starts, len(KINDS) + named.field)])
-    sums = np.stack([np.bincount(cell, strength[:, level], subjects * SOURCES) for level in range(DEPTH)])
-    sums = sums.reshape(DEPTH, subjects, SOURCES).transpose(1, 0, 2).astype(np.float32)
-    overall = np.broadcast_to(np.log1p(sums.sum(axis=1, keepdims=True)) / 2, sums.shape)
-    levels = np.broadcast_to(np.eye(DEPTH, dtype=np.float32), (subjects, DEPTH, DEPTH))
-    return np.concatenate([np.log1p(sums), overall, levels], axis=2)
+    context = np.zeros((len(starts) - 1, DEPTH, LAYERS["gate"][0]), np.float32)
+    _add_strength(context, starts, kind, strength)
+    _add_strength(context, named.starts, len(KINDS) + named.field, named.terms.shape[named.row, :, GAIN] * trust)
+    _compress(context)
+    return context.reshape(-1, context.shape[2])
+
+
+@njit(cache=True, nogil=True)
+def _add_strength(context: np.ndarray, starts: np.ndarray, source: np.ndarray, strength: np.ndarray) -> None:
+    for subject in range(len(context)):
+        for use in range(starts[subject], starts[subject + 1]):
+            for level in range(DEPTH):
+                context[subject, level, source[use]] += strength[use, level]
+
+
+@njit(cache=True, nogil=True)
+def _compress(context: np.ndarray) -> None:
+    """Replace the sums by logarithms. After them come those of the sums over all levels, and a mark of the level."""
+    for subject in range(len(context)):
+        for source in range(SOURCES):
+            overall = context[subject, :, source].sum()
+            if overall:
+                context[subject, :, SOURCES + source] = np.log1p(overall) / 2
+                for level in range(DEPTH):
+                    context[subject, level, source] = np.log1p(context[subject, level, source])
+        for level in range(DEPTH):
+            context[subject, level, 2 * SOURCES + level] = 1
