@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
 
@@ -19,6 +20,12 @@ def test_convert_reads_standard_input_and_refuses_in_one_line(samples, tmp_path)
     assert (refused.returncode, len(refused.stderr.splitlines()), list(tmp_path.iterdir())) == (1, 1, [])
     subprocess.run(command, input=gzip.compress(samples["twitter-v1"].encode()), check=True)
     assert pl.read_ndjson(tmp_path / "out.jsonl")["created_at"].to_list() == ["2021-07-09T08:30:05Z"] * 3
+
+
+def test_a_pipe_gets_utf8_whatever_the_code_page():
+    legacy = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run([*LOCANT, "convert", "-"], input="text\n東京\n".encode(), capture_output=True, env=legacy)
+    assert "東京".encode() in done.stdout
 
 
 def test_convert_takes_the_reading_options(saved, capsys):

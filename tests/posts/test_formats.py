@@ -146,6 +146,19 @@ def test_geotext(samples, saved):
     assert inspect(saved("user\tlat\tlon\ttext\n" + samples["geotext"])).formats == {"table": 2}
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        '"U_1"\t"41.15"\t"-8.61"\t"a ""fog"" ||| tea"',
+        '"U_1"\t41.15\t-8.61\t"a \\"fog\\" ||| tea"',
+        '"U_1"\t"2021-07-09T08:30:05"\t"here"\t41.15\t-8.61\t"a ""fog"" ||| tea"',
+    ],
+)
+def test_geotext_that_was_saved_with_quotes(line, saved):
+    rows = read_posts(saved(line + "\r\n")).select("user_id", "text", "lon").rows()
+    assert rows == [("U_1", 'a "fog"', -8.61), ("U_1", "tea", -8.61)]
+
+
 def test_a_twitter_archive_is_read_in_all_its_parts_and_no_others(samples, saved, make, tmp_path):
     long = "A long note on the six bridges of this town & their many, many steps"
     more = [

@@ -44,6 +44,8 @@ def _run(
 
 
 def main() -> None:
+    # On Windows a pipe would otherwise get a code page, in which most place names cannot be written.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app.meta()
         sys.stdout.flush()

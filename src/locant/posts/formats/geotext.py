@@ -18,15 +18,24 @@ from locant.posts.options import DEFAULTS
 
 _DEGREES = r"[^\t]{0,3}[0-9][^\t]{0,25}|[A-Za-z/]{0,4}"
 _LINE = (
-    r"(?s)^(?P<user_id>[^\t]+)\t(?:(?P<created_at>[0-9]{4}-[0-9]{2}-[^\t]+)\t[^\t]*\t)?"
+    r"(?s)^(?P<user_id>[^\t]+)\t(?:(?P<created_at>\"?[0-9]{4}-[0-9]{2}-[^\t]+)\t[^\t]*\t)?"
     rf"(?P<lat>{_DEGREES})\t(?P<lon>{_DEGREES})\t(?P<text>.*)$"
 )
-_TWO_NUMBERS = re.compile(r"[^\t]+\t(?:\d{4}-[^\t]+\t[^\t]*\t)?(?: *[-+]?\d{1,3}(?:[.,]\d*)?(?:[eE][-+]?\d+)? *\t){2}")
+_NUMBER = r'[ "]*[-+]?\d{1,3}(?:[.,]\d*)?(?:[eE][-+]?\d+)?[ "]*\t'
+_TWO_NUMBERS = re.compile(rf'[^\t]+\t(?:"?\d{{4}}-[^\t]+\t[^\t]*\t)?{_NUMBER * 2}')
+# A copy that R or a spreadsheet saved has quoted cells. Only the user's tells, for a post may begin with a quote too.
+_CELLS = pl.col("user_id", "created_at", "lat", "lon", "text")
+_UNQUOTED = (
+    pl.when(pl.col("user_id").str.contains('^".*"$'))
+    .then(_CELLS.str.replace('(?s)^"(.*)"\\s*$', "$1").str.replace_many(['""', '\\"'], ['"', '"']))
+    .otherwise(_CELLS)
+)
 
 
 def _read(stream: Stream, origin: Origin) -> Iterator[Raw]:
     for first, lines in text_lines(stream, origin.tally):
-        cells = pl.Series(lines, dtype=pl.String).str.extract_groups(_LINE).struct.unnest().with_row_index(LINE, first)
+        cells = pl.Series(lines, dtype=pl.String).str.extract_groups(_LINE).struct.unnest()
+        cells = cells.select(_UNQUOTED).with_row_index(LINE, first)
         sound = pl.concat_str("lat", "lon", "text").str.contains(r"\S").fill_null(False)
         for line in cells.filter(~sound)[LINE]:
             if lines[line - first].strip():
