@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import msgspec
 import numpy as np
+import polars as pl
 import torch
 
 from locant.belief.calibration import Calibration
@@ -25,21 +26,29 @@ from locant.models.evidence.prose import Prose
 from locant.models.evidence.terms import DIALS, LEAK
 from locant.posts.labels import examples_of
 from locant.posts.read import read_posts
+from locant.text.keys import keys
 
 START = {f"{dial} {field}": 0.0 for dial in ("exponent", "leak", "noise") for field in FIELDS}
 START |= {f"noise {group} {feature}": 0.0 for group in ("location", "prose") for feature in FEATURES}
 START |= {
     f"leak {group} {feature}": 0.0 for group in ("location", "prose") for feature in ("size", "area", "qualified")
 }
-START |= {"exponent prose rivals": -0.3, "exponent location rivals": 0.0, "noise tongue coverage": -2.0}
+START |= {"exponent prose rivals": -0.3, "exponent location rivals": 0.0, "noise language coverage": -2.0}
+START |= {f"{dial} wording {feature}": 0.0 for dial in ("exponent", "noise") for feature in ("coverage", "qualified")}
 START |= {"noise location": -1.0, "noise description": 2.0, "noise text": 2.0, "noise language": -2.0}
 # No worldwide sample with time zones is at hand, so these are judgement: about one setting in six is unrelated.
 HELD = {"exponent timezone": 0.0, "leak timezone": 0.0, "noise timezone": -1.6}
 _STEPS, _BATCH = 700, 512
 
 
+def _thinned(posts: pl.DataFrame) -> pl.DataFrame:
+    """Many archives have no language tags, and some nothing but text. So some users are shown like that."""
+    lot = pl.Series(keys(posts["user_id"]) % 6)
+    return posts.with_columns(pl.when(lot > 1).then("lang"), pl.when(lot > 0).then(pl.col("location", "description")))
+
+
 def main(path: str) -> None:
-    examples = examples_of(read_posts(path), "user").labelled()
+    examples = examples_of(_thinned(read_posts(path)), "user").labelled()
     gazetteer = shipped_gazetteer()
     named = gazetteer.read(Prose(examples.subjects))
     leaf = (gazetteer.tree.first_leaf + gazetteer.tree.places.at(examples.points)).astype(np.int32)

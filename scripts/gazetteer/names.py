@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from difflib import SequenceMatcher
+from itertools import chain
 from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
@@ -13,7 +14,9 @@ import polars as pl
 from babel import Locale, UnknownLocaleError
 from babel.core import get_global
 from gazetteer.allegiances import DEMONYMS, TEAMS, UNIVERSITIES
+from gazetteer.inflections import inflected
 from gazetteer.nicknames import AREA_CODES, NICKNAMES, NOWHERE, TIME_ZONES
+from gazetteer.quarters import QUARTERS
 from wordfreq import get_frequency_dict
 
 from locant.geo.names import ALIAS, CODE, LANGUAGE_PREFIX, PRIMARY, ZONE_PREFIX
@@ -23,7 +26,8 @@ Meaning = tuple[str, int, float, int]  # name, place or area, weight, form
 
 # How readily someone names their region or country, where naming their town is 1.
 _REGION, _COUNTRY, _DISTRICT = 0.3, 0.2, 0.3
-_ALLEGIANCE = 0.3  # a university, a team or a demonym
+_ALLEGIANCE = 0.3  # a university, a team, a demonym or a quarter
+_INFLECTED, _INFLECTING = 0.5, 10_000  # the weight of such forms, and the least population of a town that has them
 # Someone in Wyoming, Michigan adds the state, or would not be understood. A large enough town need not.
 _NAMESAKE, _LARGE_NAMESAKE = 0.1, 300_000
 _WELL_KNOWN = 15_000  # smaller towns keep only their own name and those in other scripts
@@ -33,6 +37,7 @@ _CODED_REGIONS = {"US", "CA", "AU", "BR"}
 # The weight of each language's words when judging how common a name is as an ordinary word.
 _WORD_LANGUAGES = {"en": 1, "es": 0.6, "pt": 0.6, "ja": 0.6, "ar": 0.6, "zh": 0.3, "ko": 0.3, "ru": 0.3, "hi": 0.3}
 _WORD_LANGUAGES |= dict.fromkeys(["id", "fil", "tr", "fr"], 0.3) | dict.fromkeys(["de", "it", "nl", "pl", "sh"], 0.1)
+_WORD_LANGUAGES |= dict.fromkeys(["uk", "cs", "fi", "hu", "he"], 0.1)
 _OLD_LANGUAGE_CODES = {"id": ["in"], "he": ["iw"], "fil": ["tl"], "nb": ["no"]}
 _SUFFIX = re.compile(
     r"(?<=\S\S)[市区町村県府都]$|(특별시|광역시| ?시)$|-(shi|ku|si|cho|machi)$| (Province|Region|State|Prefecture)$"
@@ -48,8 +53,9 @@ def build_names(places: pl.DataFrame) -> pl.DataFrame:
         *_towns(places), *_districts(places), *_regions(places, regions), *_countries(countries),
         *_nicknames(places, regions | countries, NICKNAMES),
     ]  # fmt: skip
-    allegiances = _nicknames(places, regions | countries, "".join([UNIVERSITIES, TEAMS.lstrip(), DEMONYMS.lstrip()]))
-    written += [(name, meaning, _ALLEGIANCE * weight, max(form, ALIAS)) for name, meaning, weight, form in allegiances]
+    lists = (_nicknames(places, regions | countries, lines) for lines in (UNIVERSITIES, TEAMS, DEMONYMS, QUARTERS))
+    written += [(name, row, _ALLEGIANCE * weight, max(form, ALIAS)) for name, row, weight, form in chain(*lists)]
+    written += list(_inflections(written, places, regions | countries))
     written += [(short, *rest) for name, *rest in written if (short := _shortened(name)) != name]
     # Short runs of some scripts are nearly always parts of other words.
     written = [meaning for meaning in written if len(meaning[0]) > 1 and not _FRAGMENT.fullmatch(meaning[0])]
@@ -194,6 +200,15 @@ def _nicknames(places: pl.DataFrame, areas: dict[str, int], lines: str) -> Itera
                 yield name, meaning, weight, CODE if name.isdigit() or (name.isupper() and len(name) <= 2) else PRIMARY
 
 
+def _inflections(written: list[Meaning], places: pl.DataFrame, areas: dict[str, int]) -> Iterator[Meaning]:
+    country = dict(places.filter(pl.col("population") >= _INFLECTING).select("row", "country").iter_rows())
+    country |= {area: code[:2] for code, area in areas.items()}
+    for name, meaning, weight, form in written:
+        if weight >= _COUNTRY and form != CODE and not name.isupper():
+            for other in inflected(name, country.get(meaning, "")):
+                yield other, meaning, _INFLECTED * weight, form
+
+
 def _languages(areas: dict[str, int]) -> Iterator[Meaning]:
     """The share of a country's posts that are in each language."""
     for country, languages in get_global("territory_languages").items():
@@ -209,6 +224,7 @@ def _languages(areas: dict[str, int]) -> Iterator[Meaning]:
         shares = {language: share / total for language, share in shares.items()}
         if "ms" in shares:  # platforms label Malay as Indonesian
             shares["id"] = max(shares.get("id", 0), shares["ms"] * 0.7)
+        shares["sh"] = sum(shares.get(code, 0) for code in ("sr", "hr", "bs"))  # words alone cannot tell these apart
         shares["en"] = max(shares.get("en", 0), 0.04)
         for language, share in shares.items():
             for code in (language, *_OLD_LANGUAGE_CODES.get(language, [])):

@@ -9,13 +9,13 @@ import numpy as np
 
 from locant.geo.tree import DEPTH
 from locant.models.evidence.findings import FEATURES
-from locant.models.evidence.named import DESCRIPTION, FIELDS, LANGUAGE, LOCATION, TEXT, Named
+from locant.models.evidence.named import DESCRIPTION, FIELDS, TEXT, Named
 from locant.models.evidence.terms import DIALS, EXPONENT, FIXED, LEAK, NOISE
 
 CONSTANTS = Path(__file__).with_name("constants.json")
 
 _DIAL = {"exponent": EXPONENT, "leak": LEAK, "noise": NOISE}
-_GROUPS = {"location": [LOCATION], "prose": [DESCRIPTION, TEXT], "tongue": [LANGUAGE, LANGUAGE + 1]}
+_GROUPS = {"prose": [DESCRIPTION, TEXT]} | {field: [number] for number, field in enumerate(FIELDS)}
 _NO_FIXED_DOUBT = -18.0
 # Geotags often fall in the big neighbour of the town that someone names. The answer should still be that town.
 CEILING = np.where(np.arange(DIALS) == LEAK, -1.0, 30.0).astype(np.float32)
@@ -47,8 +47,7 @@ def placements(keys: list[str]) -> np.ndarray:
     places = np.zeros((len(FIELDS), 1 + len(FEATURES), DIALS, len(keys)), np.float32)
     for position, key in enumerate(keys):
         dial, where, *feature = key.split()
-        fields = _GROUPS[where] if feature else [FIELDS.index(where)]
-        places[fields, 1 + FEATURES.index(feature[0]) if feature else 0, _DIAL[dial], position] = 1
+        places[_GROUPS[where], 1 + FEATURES.index(feature[0]) if feature else 0, _DIAL[dial], position] = 1
     return places.reshape(-1, DIALS, len(keys))
 
 

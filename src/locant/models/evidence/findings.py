@@ -18,7 +18,7 @@ FEATURES = (
     "size",  # how many live there
     "common",  # how frequent the name is in ordinary writing
     "everyday",  # how much more frequent than its size explains
-    "qualified",  # by a region or country
+    "qualified",  # by a region or country; for the language of the wording, by a declared one
     "coverage",  # the share of the text that it takes up; for a language, how much speaks for it
     "lower",
     "upper",
@@ -104,11 +104,12 @@ def name_findings(names: Names, words: Words, is_location: np.ndarray, places: i
     return Findings(found.text, span, features, np.arange(len(first)), found.starts, meaning, mass)
 
 
-def verdict_findings(names: Names, verdicts: Verdicts, first_text: int) -> Findings:
-    """`verdicts.values` are the texts from `first_text` on."""
+def verdict_findings(names: Names, verdicts: Verdicts, first_text: int, qualified: np.ndarray) -> Findings:
+    """`verdicts.values` are the texts from `first_text` on. `qualified` lists subjects."""
     chosen, reading = np.unique(verdicts.choice, return_inverse=True)
     starts, entry = take_rows(names.index.starts, verdicts.names[chosen])
-    features, whole = _features(len(reading), coverage=verdicts.support), np.tile([0, 100], (len(reading), 1))
+    features = _features(len(reading), coverage=verdicts.support, qualified=np.isin(verdicts.subject, qualified))
+    whole = np.tile([0, 100], (len(reading), 1))
     meaning, mass = names.index.meaning[entry], names.index.mass[entry]
     return Findings(first_text + verdicts.choice, whole, features, reading, starts, meaning, mass)
 

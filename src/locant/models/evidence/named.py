@@ -90,13 +90,15 @@ class Gazetteer:
         owners, fields = [owner[part.text] for part in found], [field[part.text] for part in found]
 
         values: list[str] = []
+        declared = declared_languages(names, posts["lang"], owner[field == TEXT])
         for which, verdicts in (
             (TIMEZONE, time_zones(names, table["timezone"])),
-            (LANGUAGE, declared_languages(names, posts["lang"], owner[field == TEXT])),
-            (WORDING, self.cues.languages(words, owner)),
+            (LANGUAGE, declared),
+            (WORDING, self.cues.languages(words, owner, count)),
         ):
             if len(verdicts.subject):
-                found.append(verdict_findings(names, verdicts, len(texts) + len(values)))
+                qualified = declared.subject if which == WORDING else declared.subject[:0]
+                found.append(verdict_findings(names, verdicts, len(texts) + len(values), qualified))
                 owners.append(verdicts.subject)
                 fields.append(np.full(len(verdicts.subject), which))
                 values += verdicts.values

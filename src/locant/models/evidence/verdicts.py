@@ -5,11 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numba import njit
 
 from locant.geo.names import LANGUAGE_PREFIX, ZONE_PREFIX, Names
-from locant.ragged import row_numbers
 from locant.text.lookup import positions_of, slots_for
 from locant.text.words import Words
+
+STEPS_PER_NAT = 4
+# Rough percentages of the world's posts. The other languages have 0.4.
+_POSTS = {"en": 30, "ja": 15, "es": 8, "pt": 8, "id": 4, "ar": 4, "tr": 3, "fr": 2, "fil": 2, "ru": 1.5, "ko": 1.5}
+_LEAST_LEAD, _HALF_SURE = 1.0, 8.0  # nats, of the likeliest language over the next
 
 
 class Verdicts(NamedTuple):
@@ -35,19 +40,39 @@ def declared_languages(names: Names, tags: pl.Series, subject: np.ndarray) -> Ve
 
 
 class Cues:
-    """The table lists the `key` of each word, or letter of an unspaced script, that gives its `language` away."""
+    """Naive Bayes over frequent words, and over the letters of unspaced scripts.
+
+    The table has the `key` of each, and a column for each language: the logarithm of its frequency there, in steps.
+    """
 
     def __init__(self, table: pl.DataFrame, names: Names) -> None:
         self.table = table
         self._keys = table["key"].to_numpy(writable=True)
         self._slots = slots_for(self._keys)
-        self._languages, self._code = _coded(table["language"])
+        self._languages = table.columns[1:]
+        self._weights = table.drop("key").to_numpy(order="c", writable=True)
+        self._start = np.round(STEPS_PER_NAT * np.log([_POSTS.get(code, 0.4) for code in self._languages]))
         self._names = names.look_up(LANGUAGE_PREFIX, self._languages)
 
-    def languages(self, words: Words, subject_of_text: np.ndarray) -> Verdicts:
+    def languages(self, words: Words, subject_of_text: np.ndarray, subjects: int) -> Verdicts:
         cue = positions_of(words.key, self._keys, self._slots)
-        subject = subject_of_text[row_numbers(words.starts)[cue >= 0]]
-        return _vote(subject, self._code[cue[cue >= 0]], self._languages, self._names, doubt=2)
+        scores = np.tile(self._start.astype(np.int32), (subjects, 1))
+        _add_cues(scores, subject_of_text, words.starts, cue, self._weights)
+        best, ranked = scores.argmax(axis=1), np.sort(scores, axis=1)
+        lead = (ranked[:, -1] - ranked[:, -2]) / STEPS_PER_NAT
+        subject = np.flatnonzero(lead >= _LEAST_LEAD)
+        support = lead[subject] / (lead[subject] + _HALF_SURE)
+        return Verdicts(subject, best[subject], support, self._languages, self._names)
+
+
+@njit(cache=True, nogil=True)
+def _add_cues(scores: np.ndarray, owner: np.ndarray, starts: np.ndarray, cue: np.ndarray, weights: np.ndarray) -> None:
+    for text in range(len(owner)):
+        own = scores[owner[text]]
+        for row in cue[starts[text] : starts[text + 1]]:
+            if row >= 0:
+                for language in range(len(own)):
+                    own[language] += weights[row, language]
 
 
 def _coded(column: pl.Series) -> tuple[list[str], np.ndarray]:
