@@ -36,8 +36,8 @@ START |= {
 START |= {"exponent prose rivals": -0.3, "exponent location rivals": 0.0, "noise language coverage": -2.0}
 START |= {f"{dial} wording {feature}": 0.0 for dial in ("exponent", "noise") for feature in ("coverage", "qualified")}
 START |= {"noise location": -1.0, "noise description": 2.0, "noise text": 2.0, "noise language": -2.0}
-# No worldwide sample with time zones is at hand, so these are judgement: about one setting in six is unrelated.
-HELD = {"exponent timezone": 0.0, "leak timezone": 0.0, "noise timezone": -1.6}
+# No worldwide sample with time zones is at hand. These are judgement, checked on `midwest2017/train`.
+HELD = {"exponent timezone": -0.4, "leak timezone": 0.0, "noise timezone": -1.6}
 _STEPS, _BATCH = 700, 512
 
 

@@ -31,6 +31,7 @@ _INFLECTED, _INFLECTING = 0.5, 10_000  # the weight of such forms, and the least
 # Someone in Wyoming, Michigan adds the state, or would not be understood. A large enough town need not.
 _NAMESAKE, _LARGE_NAMESAKE = 0.1, 300_000
 _WELL_KNOWN = 15_000  # smaller towns keep only their own name and those in other scripts
+_MISTAKEN = (0.015, 0.3)  # bounds on how readily a time zone is set elsewhere in its country
 _FIELD_LENGTH = 30  # Twitter cut the location field here
 _FRAGMENT = re.compile(r"[\u3040-\u309f]{1,3}|[\u30a0-\u30ff]{1,2}|[\u0e00-\u0e7f]{1,2}|[\d .-]{1,3}")
 _CODED_REGIONS = {"US", "CA", "AU", "BR"}
@@ -233,8 +234,13 @@ def _languages(areas: dict[str, int]) -> Iterator[Meaning]:
 
 
 def _zones(places: pl.DataFrame) -> Iterator[Meaning]:
-    """A setting means its own zone or, less often, another that keeps the same time: people pick "Quito" in Ohio."""
-    zones = places.group_by("timezone", "zone_area").agg(pl.sum("users")).sort("timezone")
+    """A setting means its own zone or, less often, another that keeps the same time: people pick "Quito" in Ohio.
+
+    It also means the rest of its country, the more so the more people there keep its time. Of the authors in
+    `midwest2017/train` who live on Central Time and have a setting, only 57% have that one.
+    """
+    zones = places.group_by("timezone", "zone_area").agg(pl.sum("users"), pl.first("country")).sort("timezone")
+    country = dict(zones.select("timezone", "country").iter_rows())
     area = dict(zones.select("timezone", "zone_area").iter_rows())
     offsets = {zone: sorted(ZoneInfo(zone).utcoffset(datetime(2016, month, 15)) for month in (1, 7)) for zone in area}
     large = zones.filter(pl.col("users") > 200_000)["timezone"].to_list()
@@ -247,15 +253,18 @@ def _zones(places: pl.DataFrame) -> Iterator[Meaning]:
     settings |= {name: zone for names, zone in TIME_ZONES.items() for name in names.split(", ")}
     for name, zone in settings.items():
         yield ZONE_PREFIX + name, area[zone], 1.0, PRIMARY
+        compatriots = zones.filter(country=country[zone])
+        alike = compatriots["timezone"].is_in([other for other in area if offsets[other][0] == offsets[zone][0]])
+        mistaken = np.clip(compatriots["users"].filter(alike).sum() / compatriots["users"].sum(), *_MISTAKEN)
         for other in large:
-            if offsets[other][0] == offsets[zone][0]:
-                near = other.split("/")[0] == zone.split("/")[0]
-                yield (
-                    ZONE_PREFIX + name,
-                    area[other],
-                    0.3 if offsets[other] == offsets[zone] and near else 0.04,
-                    PRIMARY,
-                )
+            same_time = offsets[other] == offsets[zone] and other.split("/")[0] == zone.split("/")[0]
+            weights = (
+                0.3 * same_time,
+                0.04 * (offsets[zone][0] in offsets[other]),
+                mistaken * (other in compatriots["timezone"]),
+            )
+            if max(weights):
+                yield ZONE_PREFIX + name, area[other], max(weights), PRIMARY
 
 
 def _word_frequencies() -> pl.DataFrame:

@@ -69,6 +69,10 @@ def test_no_evidence_gives_the_prior_and_no_city():
         ({"lang": ["in"]}, "ID"),
         ({"text": ["おはようございます"]}, "JP"),
         ({"text": ["bugün hava çok güzel değil mi"]}, "TR"),
+        ({"text": ["a ti i ja to ne znamo, pa da vidimo sutra u Zagrebu"]}, "HR"),
+        ({"text": ["to i tak nie ma sensu"]}, "PL"),
+        ({"text": ["დილა მშვიდობისა"]}, "GE"),
+        ({"text": ["so cute ლ(╹◡╹ლ) and it is mine"]}, "US"),
         ({"description": ["🇰🇪"]}, "KE"),
         ({"timezone": ["Australia/Sydney"]}, "AU"),
         ({"location": ["Birmingham"], "timezone": ["London"]}, "GB"),
@@ -77,6 +81,22 @@ def test_no_evidence_gives_the_prior_and_no_city():
 )
 def test_other_evidence(columns, country):
     assert answers(**columns)["country"].item() == country
+
+
+def test_inflected_names_and_quarters_in_posts():
+    cities = {
+        "сегодня в Нижнем Новгороде": "Nizhniy Novgorod",
+        "jestem we Wrocławiu": "Wrocław",
+        "博多駅です": "Fukuoka",
+    }
+    cities |= {"sutra sam u Novom Sadu": "Novi Sad", "olen nyt Turussa": "Turku", "bugün izmirdeyim": "İzmir"}
+    assert answers(text=list(cities))["city"].to_list() == list(cities.values())
+
+
+@pytest.mark.parametrize("zone", ["Pacific Time (US & Canada)", "Mountain Time (US & Canada)", "Hawaii", "Quito"])
+def test_a_careless_time_zone_does_not_overrule_a_town(zone):
+    rows = answers(location=["Le Mars, IA", "Little Rock, AR"], timezone=zone)
+    assert rows["city"].to_list() == ["Le Mars", "Little Rock"]
 
 
 def test_the_location_field_outweighs_the_text():

@@ -21,7 +21,7 @@ from locant.models.evidence.meanings import outline_areas, tally_meanings
 from locant.models.evidence.prior import no_homes, prior_of
 from locant.models.evidence.prose import Prose
 from locant.models.evidence.terms import Bar, Terms, nothing_own, terms_of
-from locant.models.evidence.verdicts import Cues, declared_languages, time_zones
+from locant.models.evidence.verdicts import Cues, declared_languages, language_tags, time_zones
 from locant.ragged import joined_starts, starts_of_rows, take_rows
 from locant.text.keys import scramble
 
@@ -90,7 +90,7 @@ class Gazetteer:
         owners, fields = [owner[part.text] for part in found], [field[part.text] for part in found]
 
         values: list[str] = []
-        declared = declared_languages(names, posts["lang"], owner[field == TEXT])
+        declared = declared_languages(names, language_tags(posts), owner[field == TEXT])
         for which, verdicts in (
             (TIMEZONE, time_zones(names, table["timezone"])),
             (LANGUAGE, declared),

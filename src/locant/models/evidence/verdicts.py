@@ -15,6 +15,10 @@ STEPS_PER_NAT = 4
 # Rough percentages of the world's posts. The other languages have 0.4.
 _POSTS = {"en": 30, "ja": 15, "es": 8, "pt": 8, "id": 4, "ar": 4, "tr": 3, "fr": 2, "fil": 2, "ru": 1.5, "ko": 1.5}
 _LEAST_LEAD, _HALF_SURE = 1.0, 8.0  # nats, of the likeliest language over the next
+# Scripts that the cues lack. Each is mostly one language's.
+_SCRIPTS = {"Armenian": "hy", "Ethiopic": "am", "Georgian": "ka", "Gujarati": "gu", "Gurmukhi": "pa", "Kannada": "kn"}
+_SCRIPTS |= {"Khmer": "km", "Lao": "lo", "Malayalam": "ml", "Myanmar": "my", "Sinhala": "si", "Telugu": "te"}
+_RUNS = {language: rf"\p{{{script}}}{{4}}" for script, language in _SCRIPTS.items()}  # one or two may draw a face
 
 
 class Verdicts(NamedTuple):
@@ -30,6 +34,15 @@ class Verdicts(NamedTuple):
 def time_zones(names: Names, zones: pl.Series) -> Verdicts:
     values, code = _coded(zones)
     return _vote(np.arange(len(code)), code, values, names.look_up(ZONE_PREFIX, values), doubt=0)
+
+
+def language_tags(posts: pl.DataFrame) -> pl.Series:
+    """A post that declares no language gets that of its script, if that is one of the few that tell."""
+    tags, texts = posts["lang"], posts["text"]
+    if tags.has_nulls() and texts.str.contains("|".join(_RUNS.values())).any():
+        by_script = (pl.when(pl.col("text").str.contains(run)).then(pl.lit(tag)) for tag, run in _RUNS.items())
+        return posts.select(pl.coalesce("lang", *by_script)).to_series()
+    return tags
 
 
 def declared_languages(names: Names, tags: pl.Series, subject: np.ndarray) -> Verdicts:
