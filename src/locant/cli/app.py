@@ -1,5 +1,7 @@
 """The `locant` command: its verbs, and how it ends."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -46,6 +48,9 @@ def _run(
 def main() -> None:
     # On Windows a pipe would otherwise get a code page, in which most place names cannot be written.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # The libraries' modules are most of the objects, and never garbage. Going through them is a tenth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app.meta()
         sys.stdout.flush()

@@ -10,15 +10,19 @@ import locant.compiling  # noqa: F401  (every job that compiles anything needs k
 from locant.ragged import starts_of
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
+_FEW = 1000  # strings, below which starting polars' operations costs more than they save
 
 
 def code_points(strings: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     """All the characters as one array, and the `starts` of the strings in it. A null is an empty string."""
     strings = strings.cast(pl.String)
-    if strings.has_nulls():
+    if len(strings) < _FEW:
+        texts = [text or "" for text in strings.to_list()]
+        joined, lengths = "".join(texts), np.fromiter(map(len, texts), np.int64)
+    else:
         strings = strings.fill_null("")
-    joined = strings.str.join("").item()
-    return np.frombuffer(joined.encode("utf-32-le"), np.uint32), starts_of(strings.str.len_chars().to_numpy())
+        joined, lengths = strings.str.join("").item(), strings.str.len_chars().to_numpy()
+    return np.frombuffer(joined.encode("utf-32-le"), np.uint32), starts_of(lengths)
 
 
 def keys(strings: pl.Series) -> np.ndarray:

@@ -73,4 +73,5 @@ def tokenize(texts: pl.Series) -> pl.Series:
             return f" {' '.join([run[0]] if run[0].startswith('#') else WordBreaker(run[0], 'und'))} "
 
         clean = clean.scatter(unspaced, [_UNSPACED_RUN.sub(spaced, text) for text in clean.gather(unspaced)])
-    return clean.str.extract_all(_TOKEN)
+    # Given a column of patterns, polars keeps the automaton that it has built. For a lone pattern it starts anew.
+    return clean.str.extract_all(pl.Series([_TOKEN]).new_from_index(0, len(clean)))

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from locant.geo.tree import DEPTH, Tree
+from locant.models.evidence.scratch import scratch
 from locant.models.evidence.terms import Tally
 from locant.ragged import starts_of_rows
 
@@ -36,9 +37,8 @@ def tally_meanings(tree: Tree, areas: Areas, starts: np.ndarray, meaning: np.nda
     area = np.maximum(meaning - len(tree.places), -1)
     room = int(np.where(area < 0, DEPTH, areas.starts[area + 1] - areas.starts[area]).sum())
     tally = empty_tally(len(starts) - 1, room)
-    _tally(
-        tally, tree.parent, tree.users, tree.first_leaf, areas, starts, meaning, area, mass, np.zeros((2, len(tree)))
-    )
+    with scratch(len(tree)) as (zeros, _):
+        _tally(tally, tree.parent, tree.users, tree.first_leaf, areas, starts, meaning, area, mass, zeros)
     return tally
 
 
@@ -95,10 +95,10 @@ def _tally(
     meaning: np.ndarray,
     area: np.ndarray,
     mass: np.ndarray,
-    scratch: np.ndarray,
+    zeros: np.ndarray,
 ) -> None:
     # `even` is the part of a node's sum that areas spread over all of it.
-    sums, even, end = scratch[0], scratch[1], 0
+    sums, even, end = zeros[0], zeros[1], 0
     for row in range(len(starts) - 1):
         first = end
         for item in range(starts[row], starts[row + 1]):

@@ -3,6 +3,8 @@
 It is exact, and costs only as much as the evidence touches, because a subtree with no score keeps its prior shape.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from numba import njit
 
 from locant.geo.tree import DEPTH
 from locant.models.evidence.prior import Homes, Prior, chance_without, mark
+from locant.models.evidence.scratch import scratch
 from locant.ragged import starts_of
 
 # A node with less probability than this, by depth, is one site of the belief rather than many.
@@ -35,9 +38,11 @@ class _Work(NamedTuple):
     own: np.ndarray
 
 
-def _work_for(prior: Prior) -> _Work:
+@contextmanager
+def _work_for(prior: Prior) -> Iterator[_Work]:
     nodes = len(prior.parent)
-    return _Work(np.zeros(nodes, np.int32), np.empty(nodes + 1, np.int32), np.empty((nodes + 1, 7)), np.zeros(nodes))
+    with scratch(nodes) as (floats, slot):
+        yield _Work(slot, np.empty(nodes + 1, np.int32), np.empty((nodes + 1, 7)), floats[0])
 
 
 def no_scores(subjects: int) -> Scores:
@@ -48,12 +53,13 @@ def spread_out(
     prior: Prior, named: Scores, counted: Scores, homes: Homes, mass: np.ndarray, coarseness: float = 1
 ) -> Scores:
     """Each subject's belief, as nodes with weights that sum to its `mass`. A small mass is told in less detail."""
-    work, subjects, limits = _work_for(prior), len(mass), (_OPENED * coarseness, _NEGLIGIBLE * coarseness)
+    subjects, limits = len(mass), (_OPENED * coarseness, _NEGLIGIBLE * coarseness)
     lengths, nodes, weights, done = np.zeros(subjects, np.int64), [np.zeros(0, np.int32)], [np.zeros(0, np.float32)], 0
     while done < subjects:
         room = len(prior.parent) + 500 * (subjects - done)
         node, weight = np.empty(room, np.int32), np.empty(room, np.float32)
-        done, used = _spread_out(prior, named, counted, homes, mass, work, limits, done, lengths, node, weight)
+        with _work_for(prior) as work:
+            done, used = _spread_out(prior, named, counted, homes, mass, work, limits, done, lengths, node, weight)
         nodes.append(node[:used])
         weights.append(weight[:used])
     return Scores(starts_of(lengths), np.concatenate(nodes), np.concatenate(weights))
@@ -61,7 +67,8 @@ def spread_out(
 
 def log_likelihoods(prior: Prior, scores: Scores, homes: Homes) -> np.ndarray:
     """How likely each subject's evidence is among people spread as `prior` says, up to a constant of its own."""
-    return _likelihoods(prior, scores, no_scores(len(scores.starts) - 1), homes, _work_for(prior))
+    with _work_for(prior) as work:
+        return _likelihoods(prior, scores, no_scores(len(scores.starts) - 1), homes, work)
 
 
 def loss_and_slopes(
@@ -71,7 +78,8 @@ def loss_and_slopes(
 
     The loss is the sum over depths of `-emphasis[depth] * log P(the true node of that depth)`.
     """
-    return _loss_and_slopes(prior, named, counted, homes, _work_for(prior), leaf, emphasis)
+    with _work_for(prior) as work:
+        return _loss_and_slopes(prior, named, counted, homes, work, leaf, emphasis)
 
 
 @njit(cache=True, inline="always")

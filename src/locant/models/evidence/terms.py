@@ -17,6 +17,7 @@ from numba import njit
 
 from locant.geo.tree import DEPTH
 from locant.models.evidence.prior import Homes, Prior, chance_without, mark
+from locant.models.evidence.scratch import scratch
 
 EXPONENT, FIXED, LEAK, NOISE = range(4)
 DIALS = 4
@@ -78,7 +79,8 @@ def terms_of(tally: Tally, pieces: np.ndarray, prior: Prior, own: Own, homes: Ho
         np.empty(len(pieces), np.float32),
         np.zeros((len(pieces), DEPTH, SHAPES), np.float32),
     )
-    _fill(terms, tally, pieces, prior, own, homes, bar, np.zeros((2, len(prior.parent))))
+    with scratch(len(prior.parent)) as (zeros, _):
+        _fill(terms, tally, pieces, prior, own, homes, bar, zeros)
     used = terms.starts[-1]
     return terms._replace(node=terms.node[:used], level=terms.level[:used], rates=terms.rates[:used])
 
@@ -110,9 +112,9 @@ def _fill(
     own: Own,
     homes: Homes,
     bar: Bar,
-    scratch: np.ndarray,
+    zeros: np.ndarray,
 ) -> None:
-    own_seen, own_home, at = scratch[0], scratch[1], 0
+    own_seen, own_home, at = zeros[0], zeros[1], 0
     for row in range(len(pieces)):
         home_first, home_end = homes.starts[own.subject[row]], homes.starts[own.subject[row] + 1]
         mark(own_home, prior.parent, homes.leaf, homes.weight, home_first, home_end, True)
