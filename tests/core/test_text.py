@@ -53,3 +53,8 @@ def test_skipping_normalisation_changes_no_text():
     chance = random.Random(0)
     texts = [*everything, *("".join(chance.choices(stable, k=20)) for _ in range(5000)), "e\u0301", "ｶﾞ"]
     assert compatible(pl.Series(texts)).to_list() == pl.Series(texts).str.normalize("NFKC").to_list()
+
+
+def test_keys_are_the_same_for_a_few_strings_and_for_many():
+    strings = pl.Series(["fog", None, "", "東京", "🌧️ é"])
+    assert keys(pl.concat([strings] * 1000)).tolist() == keys(strings).tolist() * 1000

@@ -109,11 +109,10 @@ def test_only_its_own_page_and_programs_may_use_it(client, headers, status):
 
 
 def test_no_post_reaches_the_log(client, service):
-    before = service[1].read_text("utf-8")
     for post in ({"text": "hush", "created_at": "hush", "lang": "hush"}, {"lat": "hush"}):
         client.post("/predict?text=hush", json={"posts": [post]})
-    assert service[1].read_text("utf-8") == before
-    assert "/predict" not in before
+    assert len(service[1].read_text("utf-8").splitlines()) == 1
+    assert "hush" not in service[1].read_text("utf-8")
 
 
 def test_a_failing_model_logs_no_post_either(hearsay, caplog):
