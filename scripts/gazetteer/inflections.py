@@ -1,7 +1,7 @@
 """The forms that a place's name takes after "in", "from" and "to", where it is spoken of in an inflecting language.
 
-Each line is `pattern: replacements`, on a word in lower case. Every rule that fits is
-applied. The wrong forms among the results do no harm, since no one writes them. Model-labelled.
+Each line is `pattern: replacements`, on a word in lower case. Every rule that fits is applied, so many results are
+not words. One that happens to be an everyday word is discounted like any other such name. Model-labelled.
 """
 
 import re

@@ -64,12 +64,13 @@ class Cues:
         self._slots = slots_for(self._keys)
         self._languages = table.columns[1:]
         self._weights = table.drop("key").to_numpy(order="c", writable=True)
-        self._start = np.round(STEPS_PER_NAT * np.log([_POSTS.get(code, 0.4) for code in self._languages]))
+        shares = [_POSTS.get(code, 0.4) for code in self._languages]
+        self._prior = np.round(STEPS_PER_NAT * np.log(shares)).astype(np.int32)
         self._names = names.look_up(LANGUAGE_PREFIX, self._languages)
 
     def languages(self, words: Words, subject_of_text: np.ndarray, subjects: int) -> Verdicts:
         cue = positions_of(words.key, self._keys, self._slots)
-        scores = np.tile(self._start.astype(np.int32), (subjects, 1))
+        scores = np.tile(self._prior, (subjects, 1))
         _add_cues(scores, subject_of_text, words.starts, cue, self._weights)
         best, ranked = scores.argmax(axis=1), np.sort(scores, axis=1)
         lead = (ranked[:, -1] - ranked[:, -2]) / STEPS_PER_NAT

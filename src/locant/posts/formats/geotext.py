@@ -34,8 +34,9 @@ _UNQUOTED = (
 
 def _read(stream: Stream, origin: Origin) -> Iterator[Raw]:
     for first, lines in text_lines(stream, origin.tally):
-        cells = pl.Series(lines, dtype=pl.String).str.extract_groups(_LINE).struct.unnest()
-        cells = cells.select(_UNQUOTED).with_row_index(LINE, first)
+        cells = pl.Series(lines, dtype=pl.String).str.extract_groups(_LINE).struct.unnest().with_row_index(LINE, first)
+        if cells["user_id"].str.starts_with('"').any():
+            cells = cells.with_columns(_UNQUOTED)
         sound = pl.concat_str("lat", "lon", "text").str.contains(r"\S").fill_null(False)
         for line in cells.filter(~sound)[LINE]:
             if lines[line - first].strip():
