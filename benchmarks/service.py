@@ -2,7 +2,7 @@
 
     python benchmarks/service.py --model my-model --clients 32 --seconds 60
 
-Every request is one invented post with its profile. The clients run on the same machine as the server.
+A request is one invented post with its profile, or a thousand. The clients run on the same machine as the server.
 """
 
 import argparse
@@ -24,7 +24,7 @@ import locant
 MOST_REQUESTS = 20_000  # of one client
 
 
-def ask(port: int, bodies: list[bytes], requests: int, seconds: float) -> tuple[list[float], int]:
+def ask(port: int, bodies: list[bytes], requests: int, seconds: float, rows: int = 1) -> tuple[list[float], int]:
     """The seconds that each good answer took, and the number of errors."""
     times, errors, end = [], 0, time.monotonic() + seconds
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
@@ -33,7 +33,8 @@ def ask(port: int, bodies: list[bytes], requests: int, seconds: float) -> tuple[
                 break
             try:
                 connection.request("POST", "/predict", body, {"Content-Type": "application/json"})
-                (_,) = json.loads(connection.getresponse().read())["predictions"]
+                if len(json.loads(connection.getresponse().read())["predictions"]) != rows:
+                    raise ValueError("Not a row for each user")
                 times.append(time.monotonic() - start)
             except (OSError, http.client.HTTPException, ValueError, KeyError):
                 errors += 1
@@ -56,6 +57,10 @@ def measure(server: psutil.Process, port: int, clients: int, seconds: float) -> 
     spent = (sum(server.cpu_times()[:2]) - before) / len(times)
     print(f"One client: {summary(times)}, {1000 * spent:.1f} ms of the server's CPU a request, {errors} errors")
 
+    together = b'{"posts": %s}' % posts.write_json().encode()
+    times, refused = ask(port, [together], 100, 30, len(posts))
+    print(f"{len(posts):,} posts in a request: {summary(times)}, {refused} errors")
+
     with ThreadPoolExecutor(clients) as pool:
         running = [pool.submit(ask, port, bodies[first::clients], MOST_REQUESTS, seconds) for first in range(clients)]
         memory = []
@@ -67,7 +72,7 @@ def measure(server: psutil.Process, port: int, clients: int, seconds: float) -> 
         f"{clients} clients for {seconds:g} s: {len(times) / seconds:.0f} a second, {summary(times)}, {failed} errors"
     )
     print(f"The server's memory at six even steps: {', '.join(memory)} MB")
-    return errors + failed
+    return errors + refused + failed
 
 
 def main() -> None:
